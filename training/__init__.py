@@ -1,0 +1,1 @@
+"""Offline work: read data, check it, fit, calibrate, evaluate and report."""
