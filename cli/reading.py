@@ -1,0 +1,87 @@
+"""The flags of every command that reads data, declared once.
+
+@reads_data
+def train(data: Data, reader: ReaderFlags, name: str = "default") -> None:
+    examples = load_examples(data, reader)
+"""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from intentd.errors import OptionError
+
+if TYPE_CHECKING:
+    from training.examples import Example
+    from training.reading import Dataset
+
+Data = Annotated[
+    list[Path],
+    typer.Argument(metavar="DATA...", help="Tables, exports from other tools, or project folders."),
+]
+
+
+@dataclass(frozen=True)
+class ReaderFlags:
+    """What the user typed to settle how a file is read."""
+
+    text_column: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The phrases' column: a name or a number.")
+    ] = None
+    intent_column: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The intents' column: a name or a number.")
+    ] = None
+    sheet: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Read only this sheet of a workbook.")
+    ] = None
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The text encoding, such as cp1251.")
+    ] = None
+    rename: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OLD=NEW", help="Relabel an intent; NEW may be none. Repeatable."),
+    ] = None
+
+
+def reads_data(command: Callable[..., None]) -> Callable[..., None]:
+    """Show a command's `reader: ReaderFlags` parameter to Typer as one flag for each field."""
+    flags = inspect.signature(ReaderFlags).parameters
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reader"]
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *flags.values())]
+
+    @functools.wraps(command)
+    def run(**values: Any) -> None:
+        reader = ReaderFlags(**{name: values.pop(name) for name in flags})
+        command(reader=reader, **values)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {p.name: p.annotation for p in parameters}
+    return run
+
+
+def read_dataset(paths: Sequence[Path], flags: ReaderFlags) -> "Dataset":
+    from training.reading import ReadOptions, read_examples
+
+    rename = dict(_renaming(pair) for pair in flags.rename or [])
+    return read_examples(paths, ReadOptions(**vars(flags) | {"rename": rename}))
+
+
+def load_examples(paths: Sequence[Path], flags: ReaderFlags) -> "list[Example]":
+    """Read the examples, and print what the reader left out."""
+    dataset = read_dataset(paths, flags)
+    for warning in dataset.warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
+    return dataset.examples
+
+
+def _renaming(pair: str) -> tuple[str, str]:
+    old, _, new = (part.strip() for part in pair.partition("="))
+    if not old or not new:
+        raise OptionError(f'--rename takes OLD=NEW, such as "other=none", but got "{pair}".')
+    return old, new
