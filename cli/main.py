@@ -1,9 +1,14 @@
 """The entry point: the table of commands, and the one place where errors become messages."""
 
 import sys
+from typing import Annotated
 
 import typer
 
+from cli.classify import classify
+from cli.demo import demo
+from cli.models import models_app
+from cli.train import train
 from intentd.errors import IntentdError
 
 app = typer.Typer(
@@ -13,6 +18,27 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(demo)
+app.command()(train)
+app.command()(classify)
+app.add_typer(models_app, name="models")
+
+
+def _print_release(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"intentd {version('intentd')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_release, help="Print the release.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
 import numpy as np
-from pydantic import ValidationError
 
+from intentd.disk import write_text
 from intentd.errors import DamagedModelError, NewerFormatError
 from intentd.metadata import FORMAT_VERSION, Metadata
 
@@ -40,14 +40,6 @@ def write_version(folder: Path, metadata: Metadata, state: dict[str, Any]) -> Me
     return Metadata.model_validate(fields)
 
 
-def write_text(path: Path, text: str) -> None:
-    """Write through to the disk, so that a rename afterwards cannot expose an empty file."""
-    with path.open("wb") as file:
-        file.write(text.encode())
-        file.flush()
-        os.fsync(file.fileno())
-
-
 def read_metadata(folder: Path) -> Metadata:
     path = folder / METADATA_FILE
     try:
@@ -63,7 +55,7 @@ def read_metadata(folder: Path) -> Metadata:
         return Metadata.model_validate(fields)
     except OSError as error:
         raise _damaged(path, f"cannot be read ({error.strerror})") from error
-    except (ValueError, ValidationError, LookupError, TypeError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise _damaged(path, "does not describe a model") from error
 
 

@@ -11,7 +11,6 @@ Readers take no lock and write nothing. Writers hold one lock, prepare every fil
 then rename them into place, so a kill or a full disk leaves what was there.
 """
 
-import os
 import re
 import shutil
 import uuid
@@ -20,16 +19,26 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from intentd.disk import (
+    NUMBER,
+    Draft,
+    draft_lines,
+    folder_names,
+    move_into_place,
+    read_numbers,
+    read_words,
+    sync_folder,
+)
 from intentd.errors import DamagedModelError, ModelNotFoundError, OptionError, StoreError
 from intentd.metadata import Metadata
-from intentd.serialise import read_metadata, read_state, write_text, write_version
+from intentd.serialise import read_metadata, read_state, write_version
 
 if TYPE_CHECKING:
     from intentd.model import Model
 
 _ENCODERS = "encoders"
+_SCRATCH = ".scratch"
 _NAME = re.compile(r"[^\W_]([\w.-]{0,62}\w)?")
-_NUMBER = re.compile(r"[1-9][0-9]{0,17}")
 
 
 def is_model_name(name: str) -> bool:
@@ -51,11 +60,11 @@ class Store:
 
     def names(self) -> list[str]:
         """Models with at least one version, active or not."""
-        return sorted(name for name in _folders(self.root) if self._versions(name))
+        return sorted(name for name in folder_names(self.root) if self._versions(name))
 
     def default_name(self) -> str:
         """The first model trained here, even if its folder has gone: no other takes its traffic."""
-        if name := next(iter(_words(self.root / "_default")), None):
+        if name := next(iter(read_words(self.root / "_default")), None):
             return name
         return self._oldest_name()
 
@@ -76,10 +85,10 @@ class Store:
         newest = self.versions(name)[-1]
         path = self.root / name / "active"
         remedy = f"Choose one with: intentd models activate {name} {newest}"
-        match _words(path):
-            case [word] if _NUMBER.fullmatch(word):
+        match read_words(path):
+            case [word] if NUMBER.fullmatch(word):
                 return int(word)
-            case [] if not path.exists() and not _numbers(path.with_name("history")):
+            case [] if not path.exists() and not read_numbers(path.with_name("history")):
                 raise ModelNotFoundError(f"Model {name!r} has no active version. {remedy}")
             case _:
                 raise DamagedModelError(f"{path} does not hold a version number. {remedy}")
@@ -89,7 +98,9 @@ class Store:
         if not is_model_name(name):
             return []
         folder = self.root / name
-        return list(dict.fromkeys(_numbers(folder / "active") + _numbers(folder / "history")))
+        return list(
+            dict.fromkeys(read_numbers(folder / "active") + read_numbers(folder / "history"))
+        )
 
     def metadata(self, name: str, version: int) -> Metadata:
         stored = read_metadata(self.folder(name, version))
@@ -129,49 +140,47 @@ class Store:
         """Store `model` under the next number."""
         check_model_name(name)
         info = model.metadata.encoder
-        with self.writing() as scratch:
+        with self._drafting() as scratch:
             if info and not (self.encoders / info.digest).is_dir():
                 raise StoreError(f"The encoder {info.name} is not in {self.encoders}. Train again.")
             folder = self.root / name
-            used = self._versions(name) + _numbers(folder / "latest") + self.activations(name)
+            used = self._versions(name) + read_numbers(folder / "latest") + self.activations(name)
             version = max(used, default=0) + 1
             draft = scratch / str(version)
             draft.mkdir()
             numbered = model.metadata.model_copy(update={"name": name, "version": version})
             metadata = write_version(draft, numbered, model.state())
-            _sync(draft)
-            moves = [_draft(scratch, folder / "latest", version), (draft, folder / str(version))]
+            sync_folder(draft)
+            moves = [
+                draft_lines(scratch, folder / "latest", version),
+                Draft(draft, folder / str(version)),
+            ]
             if activate:
                 moves += self._activation(scratch, name, version)
             names = self.names()
-            if not set(_words(self.root / "_default")) & set(names):
+            if not set(read_words(self.root / "_default")) & set(names):
                 first = self._oldest_name() if names else name
-                moves.insert(0, _draft(scratch, self.root / "_default", first))
+                moves.insert(0, draft_lines(scratch, self.root / "_default", first))
             folder.mkdir(exist_ok=True)
-            _move(moves)
+            move_into_place(moves)
         return metadata
 
     def activate(self, name: str, version: int) -> None:
         self.folder(name, version)  # Before the lock, which would create a mistyped store.
-        with self.writing() as scratch:
+        with self._drafting() as scratch:
             self.folder(name, version)
-            _move(self._activation(scratch, name, version))
+            move_into_place(self._activation(scratch, name, version))
 
     @contextmanager
-    def writing(self) -> Iterator[Path]:
-        """Hold the publishing lock. Gives an empty folder, on the same disk, for drafts."""
+    def locked(self) -> Iterator[None]:
+        """Hold the publishing lock. It needs no free space, so a full disk can be pruned."""
         from filelock import FileLock
 
-        scratch = self.root / ".scratch"
         try:
             self.root.mkdir(parents=True, exist_ok=True)
             with FileLock(self.root / ".lock"):
-                shutil.rmtree(scratch, ignore_errors=True)  # What a killed writer left.
-                scratch.mkdir()
-                try:
-                    yield scratch
-                finally:
-                    shutil.rmtree(scratch, ignore_errors=True)
+                shutil.rmtree(self.root / _SCRATCH, ignore_errors=True)  # A killed writer's.
+                yield
         except OSError as error:
             raise StoreError(
                 f"Cannot write to {self.root}: {error.strerror}. "
@@ -185,7 +194,7 @@ class Store:
 
         path = self.root / f".training-{uuid.uuid4().hex}"
         lease = FileLock(path)
-        with self.writing():
+        with self.locked():
             lease.acquire()
         try:
             yield
@@ -194,7 +203,7 @@ class Store:
             path.unlink(missing_ok=True)
 
     def is_training(self) -> bool:
-        """Whether a live process is inside `training()`. Ask while `writing()`."""
+        """Whether a live process is inside `training()`. Ask while `locked()`."""
         from filelock import FileLock, Timeout
 
         for path in self.root.glob(".training-*"):
@@ -205,18 +214,29 @@ class Store:
             path.unlink(missing_ok=True)  # Its process was killed.
         return False
 
+    @contextmanager
+    def _drafting(self) -> Iterator[Path]:
+        """The lock, and an empty folder on the same disk."""
+        scratch = self.root / _SCRATCH
+        with self.locked():
+            scratch.mkdir()
+            try:
+                yield scratch
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+
     def _versions(self, name: str) -> list[int]:
         if not is_model_name(name):
             return []
         return sorted(
-            int(entry) for entry in _folders(self.root / name) if _NUMBER.fullmatch(entry)
+            int(entry) for entry in folder_names(self.root / name) if NUMBER.fullmatch(entry)
         )
 
-    def _activation(self, scratch: Path, name: str, version: int) -> list[tuple[Path, Path]]:
+    def _activation(self, scratch: Path, name: str, version: int) -> list[Draft]:
         history = dict.fromkeys([version, *self.activations(name)])
         return [
-            _draft(scratch, self.root / name / "active", version),
-            _draft(scratch, self.root / name / "history", *history),
+            draft_lines(scratch, self.root / name / "active", version),
+            draft_lines(scratch, self.root / name / "history", *history),
         ]
 
     def _oldest_name(self) -> str:
@@ -236,47 +256,3 @@ class Store:
             f"There is no trained model in {self.root}. Train one with `intentd train DATA.csv`, "
             "or try `intentd demo`."
         )
-
-
-def _folders(parent: Path) -> list[str]:
-    try:
-        with os.scandir(parent) as entries:
-            return [entry.name for entry in entries if entry.is_dir()]
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    except OSError as error:
-        raise StoreError(f"Cannot read {parent}: {error.strerror}.") from error
-
-
-def _words(path: Path) -> list[str]:
-    try:
-        return path.read_text("utf-8-sig", errors="replace").split()
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    except OSError as error:
-        raise StoreError(f"Cannot read {path}: {error.strerror}.") from error
-
-
-def _numbers(path: Path) -> list[int]:
-    return [int(word) for word in _words(path) if _NUMBER.fullmatch(word)]
-
-
-def _draft(scratch: Path, target: Path, *lines: object) -> tuple[Path, Path]:
-    draft = scratch / target.name
-    write_text(draft, "".join(f"{line}\n" for line in lines))
-    return draft, target
-
-
-def _move(moves: list[tuple[Path, Path]]) -> None:
-    for draft, target in moves:
-        draft.replace(target)
-        _sync(target.parent)  # Keeps the order through a power cut.
-
-
-def _sync(folder: Path) -> None:
-    with suppress(OSError):  # Windows and some network disks cannot sync a folder.
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -1,0 +1,48 @@
+"""How a new version differs from the one that it would replace."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from intentd.errors import StoreError
+from intentd.metadata import Metadata
+from intentd.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    since_version: int
+    added_intents: list[str]
+    removed_intents: list[str]
+    options: dict[str, tuple[object, object]]
+    """Before and after, for each option that differs."""
+    accuracy: tuple[float | None, float | None]
+    data_changed: bool
+    loses_too_much: bool
+    """Over a third of the intents are gone, which usually means the wrong file or `--name`."""
+
+
+def current_version(store: Store, name: str) -> Metadata | None:
+    """The active version. If that is damaged, the one that was active before, as a server has."""
+    for version in store.activations(name):
+        with suppress(StoreError):
+            return store.metadata(name, version)
+    return None
+
+
+def changes_between(old: Metadata, new: Metadata) -> Changes:
+    removed = sorted(set(old.intents) - set(new.intents))
+    before, after = old.options.model_dump(), new.options.model_dump()
+    options = {key: (before[key], after[key]) for key in after if before[key] != after[key]}
+    # `auto` can choose another encoder for other data, and that is a change worth seeing.
+    encoders = [each.encoder.name if each.encoder else "none" for each in (old, new)]
+    if encoders[0] != encoders[1]:
+        options["encoder"] = (encoders[0], encoders[1])
+    return Changes(
+        since_version=old.version,
+        added_intents=sorted(set(new.intents) - set(old.intents)),
+        removed_intents=removed,
+        options=options,
+        accuracy=(old.metrics.accuracy, new.metrics.accuracy),
+        data_changed=old.data_digest != new.data_digest,
+        loses_too_much=3 * len(removed) > len(old.intents),
+    )
