@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -20,6 +20,8 @@ from intentd.errors import OptionError
 if TYPE_CHECKING:
     from training.examples import Example
     from training.reading import Dataset
+
+_WARNINGS_SHOWN = 20
 
 Data = Annotated[
     list[Path],
@@ -36,6 +38,13 @@ class ReaderFlags:
     ] = None
     intent_column: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The intents' column: a name or a number.")
+    ] = None
+    layout: Annotated[
+        Literal["columns", "sheets", "blocks"] | None,
+        typer.Option(
+            help="For tables with one column per intent, one sheet or file per intent, "
+            "or the intent only on the first row of its block."
+        ),
     ] = None
     sheet: Annotated[
         str | None, typer.Option(metavar="NAME", help="Read only this sheet of a workbook.")
@@ -69,14 +78,24 @@ def read_dataset(paths: Sequence[Path], flags: ReaderFlags) -> "Dataset":
     from training.reading import ReadOptions, read_examples
 
     rename = dict(_renaming(pair) for pair in flags.rename or [])
-    return read_examples(paths, ReadOptions(**vars(flags) | {"rename": rename}))
+    values: dict[str, Any] = vars(flags) | {"rename": rename}
+    return read_examples(paths, ReadOptions(**values))
 
 
 def load_examples(paths: Sequence[Path], flags: ReaderFlags) -> "list[Example]":
     """Read the examples, and print what the reader left out."""
+    from training.wording import listed, quoted
+
     dataset = read_dataset(paths, flags)
-    for warning in dataset.warnings:
+    for warning in dataset.warnings[:_WARNINGS_SHOWN]:
         print(f"Warning: {warning}", file=sys.stderr)
+    if (more := len(dataset.warnings) - _WARNINGS_SHOWN) > 0:
+        print(f"Warning: and {more:,} more, which `intentd check` lists.", file=sys.stderr)
+    if dataset.empty_intents:
+        names = listed(map(quoted, dataset.empty_intents))
+        print(f"Warning: left out intents with no examples: {names}.", file=sys.stderr)
+    for note in dataset.notes:
+        print(f"Note: {note}", file=sys.stderr)
     return dataset.examples
 
 
