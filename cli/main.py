@@ -8,6 +8,8 @@ import typer
 from cli.classify import classify
 from cli.demo import demo
 from cli.models import models_app
+from cli.review import review
+from cli.serve import serve
 from cli.train import train
 from intentd.errors import IntentdError
 
@@ -20,7 +22,9 @@ app = typer.Typer(
 )
 app.command()(demo)
 app.command()(train)
+app.command()(serve)
 app.command()(classify)
+app.command()(review)
 app.add_typer(models_app, name="models")
 
 

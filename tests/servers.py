@@ -14,8 +14,8 @@ from pathlib import Path
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
-ROOT = Path(__file__).parent.parent
-INTENTD = (sys.executable, "-c", "from cli.main import main; main()")
+from tests.conftest import INTENTD, ROOT, clean_env
+
 SERVE = (*INTENTD, "serve")
 UVICORN = (sys.executable, "-m", "uvicorn", "app.main:app")
 
@@ -66,8 +66,7 @@ def free_port():
 
 def environment(**settings):
     """This process's environment, with exactly these INTENTD_* settings."""
-    inherited = {key: value for key, value in os.environ.items() if not key.startswith("INTENTD_")}
-    return inherited | {f"INTENTD_{name.upper()}": str(value) for name, value in settings.items()}
+    return clean_env(**{f"INTENTD_{name.upper()}": value for name, value in settings.items()})
 
 
 def wait_until(condition, seconds=30):
