@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from cli.classify import classify
+from cli.data import check, convert
 from cli.demo import demo
 from cli.models import models_app
 from cli.review import review
@@ -24,6 +25,8 @@ app.command()(demo)
 app.command()(train)
 app.command()(serve)
 app.command()(classify)
+app.command()(check)
+app.command()(convert)
 app.command()(review)
 app.add_typer(models_app, name="models")
 

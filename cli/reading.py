@@ -7,7 +7,6 @@ def train(data: Data, reader: ReaderFlags, name: str = "default") -> None:
 
 import functools
 import inspect
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from cli.terminal import note
 from intentd.errors import OptionError
 
 if TYPE_CHECKING:
@@ -88,14 +88,14 @@ def load_examples(paths: Sequence[Path], flags: ReaderFlags) -> "list[Example]":
 
     dataset = read_dataset(paths, flags)
     for warning in dataset.warnings[:_WARNINGS_SHOWN]:
-        print(f"Warning: {warning}", file=sys.stderr)
+        note(f"Warning: {warning}")
     if (more := len(dataset.warnings) - _WARNINGS_SHOWN) > 0:
-        print(f"Warning: and {more:,} more, which `intentd check` lists.", file=sys.stderr)
+        note(f"Warning: and {more:,} more, which `intentd check` lists.")
     if dataset.empty_intents:
         names = listed(map(quoted, dataset.empty_intents))
-        print(f"Warning: left out intents with no examples: {names}.", file=sys.stderr)
-    for note in dataset.notes:
-        print(f"Note: {note}", file=sys.stderr)
+        note(f"Warning: left out intents with no examples: {names}.")
+    for line in dataset.notes:
+        note(f"Note: {line}")
     return dataset.examples
 
 
