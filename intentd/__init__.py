@@ -23,13 +23,15 @@ from intentd.errors import (
 )
 
 if TYPE_CHECKING:
-    from intentd.client import Client
+    from intentd.client import AsyncClient, Client, ClientError
     from intentd.model import Model
     from intentd.store import Store
 
 __all__ = [
     "Answer",
+    "AsyncClient",
     "Client",
+    "ClientError",
     "DamagedModelError",
     "IntentdError",
     "Model",
@@ -43,7 +45,13 @@ __all__ = [
     "load",
 ]
 
-_LAZY = {"Client": "intentd.client", "Model": "intentd.model", "Store": "intentd.store"}
+_LAZY = {
+    "AsyncClient": "intentd.client",
+    "Client": "intentd.client",
+    "ClientError": "intentd.client",
+    "Model": "intentd.model",
+    "Store": "intentd.store",
+}
 
 
 def load(

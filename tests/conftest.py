@@ -43,6 +43,14 @@ def clean_env(**extra):
     return inherited | {key: str(value) for key, value in extra.items()}
 
 
+def program(name):
+    """The path of an outside program. Without it a test is skipped, except in CI."""
+    path = shutil.which(name) or shutil.which(name, path="/usr/sbin")
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return path
+
+
 @pytest.fixture(scope="session")
 def lexical_store(tmp_path_factory):
     """`shop` (the default) and `office`, with no encoder. Read only: to write, use `own_store`."""
