@@ -21,6 +21,10 @@ class EncoderError(IntentdError):
     """A sentence encoder cannot be fetched, prepared or run."""
 
 
+class HubUnreachableError(EncoderError):
+    """An encoder has to be downloaded, and Hugging Face does not answer."""
+
+
 class StoreError(IntentdError):
     """The model store cannot be read or written."""
 

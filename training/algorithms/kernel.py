@@ -1,0 +1,100 @@
+"""The default: one least-squares kernel classifier per intent, all sharing one factorisation.
+
+The kernel is exp(sharpness * (cosine - 1)) on dense vectors, through landmarks, plus the dot product
+of lexical vectors. Targets are 0 and 1 with no bias, so scores fall away far from the data.
+"""
+
+import numpy as np
+from scipy import linalg, sparse
+
+from intentd.arrays import Floats, Ints, unit_rows
+from intentd.heads.kernel import KernelHead, topic_vectors
+from intentd.lexicon import Projection
+from training.algorithms.clusters import averaging, cluster
+from training.algorithms.problem import Fit, Problem
+from training.algorithms.ridge import Ridge
+
+SHARPNESS = 2.5
+LEXICAL_WEIGHT = 0.2
+PENALTY = 0.05
+TOPICS = 128
+# For the first stage, which every message pays for, and for the stage behind the transformer.
+LANDMARKS = (1_000, 2_000)
+# The solve is cubic in rows and holds one square matrix (1 GB at this size). Past it, the most alike
+# rows of each intent are averaged, so accuracy falls off no cliff.
+MOST_ROWS = 16_000
+JITTER = 1e-3
+
+
+def topic_directions(lexical: sparse.csr_array) -> Floats:
+    """[terms, topics]: the leading singular vectors, by randomised subspace iteration."""
+    count = min(TOPICS, *lexical.shape)
+    basis = np.random.default_rng(0).standard_normal((lexical.shape[0], count), dtype=np.float32)
+    for _ in range(3):
+        basis = linalg.qr(lexical.T @ basis, mode="economic", check_finite=False)[0]
+        directions, basis = basis, lexical @ basis
+    return directions
+
+
+def landmark_features(vectors: Floats, landmarks: Floats) -> tuple[Floats, Floats]:
+    """Features whose dot products give the kernel, and the factor that maps their weights back."""
+
+    def similarity(rows: Floats) -> Floats:
+        exponents = landmarks @ rows.T
+        exponents -= 1
+        exponents *= SHARPNESS
+        return np.exp(exponents, out=exponents).T
+
+    among = similarity(landmarks)
+    among[np.diag_indices_from(among)] += JITTER
+    root = linalg.cholesky(among, lower=True, overwrite_a=True, check_finite=False)
+    features = linalg.blas.strsm(
+        1, root, similarity(vectors), side=1, lower=True, trans_a=True, overwrite_b=True
+    )
+    return features, root
+
+
+def condense(vectors: Floats, labels: Ints, held: Ints) -> sparse.csr_array:
+    """[solved rows, rows]: the other rows, averaged if they are too many, and then the held ones."""
+    rest = np.setdiff1d(np.arange(len(vectors)), held)
+    room = MOST_ROWS - len(held)
+    # With too many distinct sets of intents, let sets mix: their targets are averaged too.
+    apart = labels[rest] if len(np.unique(labels[rest])) < room else np.zeros_like(rest)
+    clusters = np.empty(len(vectors), dtype=np.int64)
+    clusters[rest] = cluster(vectors[rest], apart, room)
+    clusters[held] = clusters[rest].max(initial=-1) + 1 + np.arange(len(held))
+    return averaging(clusters)
+
+
+def fit(problem: Problem, held: Ints) -> list[Fit]:
+    views, topics = [view for view in problem.views if view is not None], None
+    if not views:
+        word_terms = problem.lexical[:, : problem.lexicon.first_phrase]
+        topics = topic_directions(word_terms)
+        views = [topic_vectors(word_terms @ topics)]
+    labels = problem.labels()
+    means = condense(views[-1], labels, held)
+    scale = np.float32(LEXICAL_WEIGHT**0.5)
+    ridge = Ridge(
+        (means @ problem.lexical) * scale,
+        PENALTY / np.diff(means.indptr),
+        (means @ sparse.csr_array(problem.targets)).toarray(),
+        problem.groups[held],
+    )
+    fits = []
+    for vectors, count in zip(views, LANDMARKS, strict=False):
+        apart = labels if labels.max() < count else np.zeros_like(labels)
+        landmarks = unit_rows(averaging(cluster(vectors, apart, count)) @ vectors)
+        # An average of unit vectors is shorter than the texts that it stands for.
+        solved = means @ vectors
+        lengths = means @ np.linalg.norm(vectors, axis=1)
+        features, root = landmark_features(unit_rows(solved) * lengths[:, None], landmarks)
+        solution = ridge.solve(features)
+        weights = linalg.solve_triangular(root, solution.dense_weights, lower=True, trans="T")
+        head = KernelHead(
+            Projection.fold(problem.lexicon, solution.sparse_weights * scale, topics),
+            np.ascontiguousarray(landmarks.T * SHARPNESS),
+            np.ascontiguousarray(weights * np.float32(np.exp(-SHARPNESS))),
+        )
+        fits.append(Fit(head, solution.held_out))
+    return fits

@@ -1,0 +1,1 @@
+"""Choose, fetch and prepare a sentence encoder, and keep its embeddings between trainings."""
