@@ -1,22 +1,21 @@
 """What `intentd train` prints about the version that it published."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from cli.terminal import percent, print_table, printable
 from intentd.metadata import Metadata
 from training.changes import Changes
+from training.wording import counted, listed
 
 _WEAKEST_SHOWN = 5
-_NAMES_SHOWN = 20
 
 
 def print_summary(metadata: Metadata, changes: Changes | None, folder: Path, active: bool) -> None:
     metrics = metadata.metrics
     encoder = metadata.encoder.name if metadata.encoder else "none"
     print(
-        f"Trained on {metrics.rows:,} examples of {len(metadata.intents):,} intents "
-        f"in {metadata.training_seconds:.1f} s."
+        f"Trained on {counted(metrics.rows, 'example')} "
+        f"of {counted(len(metadata.intents), 'intent')} in {metadata.training_seconds:.1f} s."
     )
     print(
         f"Algorithm {metadata.options.algorithm}, encoder {printable(encoder)}, "
@@ -62,15 +61,10 @@ def _print_changes(changes: Changes) -> None:
     lines = [] if changes.data_changed else ["the same examples"]
     for verb, intents in (("added", changes.added_intents), ("removed", changes.removed_intents)):
         if intents:
-            lines.append(f"intents {verb}: {_some(intents)}")
+            lines.append(f"intents {verb}: {listed(intents, most=20)}")
     for option, values in changes.options.items():
         lines.append(f"{option}: " + " -> ".join("auto" if v is None else str(v) for v in values))
     lines.append("held-out accuracy: " + " -> ".join(map(percent, changes.accuracy)))
     print(f"\nSince version {changes.since_version}:")
     for line in lines:
         print(f"  {printable(line)}")
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")

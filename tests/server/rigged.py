@@ -1,0 +1,49 @@
+"""`intentd` with a real model that some texts hold up or break, so that tests need no timing.
+
+A text that starts `hold PATH` occupies a scoring thread until PATH exists, and creates
+PATH.started first. A text with `boom` in it fails. Each batch's size goes to the file that
+BATCH_LOG names. No text that starts with `queued` is answered on the event loop.
+"""
+
+import os
+import time
+from pathlib import Path
+
+from cli.main import main
+from intentd.model import Model
+
+score, score_quickly = Model.score, Model.score_quickly
+
+
+def rigged_score(model, texts):
+    with Path(os.environ["BATCH_LOG"]).open("a") as log:
+        print(len(texts), file=log)
+    for text in texts:
+        if "boom" in text:
+            raise KeyError(text)
+        if text.startswith("hold "):
+            gate = Path(text.split()[1])
+            gate.with_suffix(".started").touch()
+            while not gate.exists():
+                time.sleep(0.005)
+    return score(model, texts)
+
+
+def rigged_score_quickly(model, text):
+    return None if text.startswith(("hold ", "queued")) else score_quickly(model, text)
+
+
+def run():
+    probe = Model.probe
+
+    def probe_then_rig(model):
+        probe(model)
+        model.score = rigged_score.__get__(model)
+        model.score_quickly = rigged_score_quickly.__get__(model)
+
+    Model.probe = probe_then_rig
+    main()
+
+
+if __name__ == "__main__":
+    run()
