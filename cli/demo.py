@@ -10,7 +10,7 @@ import typer
 from cli.reading import ReaderFlags, load_examples
 from cli.serve import run_server
 from cli.terminal import note, percent, show_progress
-from intentd.errors import StoreError
+from intentd.errors import HubUnreachableError, StoreError
 from training.demo import BOTS, Bot
 
 if TYPE_CHECKING:
@@ -38,8 +38,6 @@ def demo(
     ] = None,
 ) -> None:
     """Train two bundled bots, an English shop and a Russian office assistant, and serve them."""
-    from training.pipeline import HubUnreachableError
-
     from app.settings import read_settings
     from intentd.store import Store
 

@@ -67,11 +67,12 @@ def train(
     options = _merge_options(current_version(store, name), chosen)
 
     from training import pipeline
+    from training.checks import summarise
 
     with store.training():
         with show_progress() as progress:
             trained = pipeline.train(examples, options, store.encoders, progress)
-        for line in trained.notes:
+        for line in summarise(examples, trained.held_out):
             note(line)
         # Asked again, since another training may have finished in the meantime.
         current = current_version(store, name)

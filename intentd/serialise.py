@@ -117,7 +117,7 @@ def _unpack(value: Any) -> Any:
 
 def _file_checksum(file: BinaryIO) -> str:
     file.seek(0)
-    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _fields_checksum(fields: dict[str, Any]) -> str:

@@ -20,7 +20,7 @@ def averaging(clusters: Ints) -> sparse.csr_array:
 
 
 def k_means(vectors: Floats, count: int) -> Ints:
-    """A cluster for each row, numbered without gaps. The farthest rows seed it, so rare ones stay."""
+    """A cluster for each row, numbered without gaps. Far rows seed it, so rare ones stay."""
     if count >= len(vectors):
         return np.arange(len(vectors))
     if count == 1:

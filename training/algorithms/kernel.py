@@ -1,7 +1,7 @@
 """The default: one least-squares kernel classifier per intent, all sharing one factorisation.
 
-The kernel is exp(sharpness * (cosine - 1)) on dense vectors, through landmarks, plus the dot product
-of lexical vectors. Targets are 0 and 1 with no bias, so scores fall away far from the data.
+The kernel is exp(sharpness * (cosine - 1)) on dense vectors, through landmarks, plus the dot
+product of lexical vectors. Targets are 0 and 1 with no bias, so scores fall away far from the data.
 """
 
 import numpy as np
@@ -33,7 +33,7 @@ def topic_directions(lexical: sparse.csr_array) -> Floats:
     for _ in range(3):
         basis = linalg.qr(lexical.T @ basis, mode="economic", check_finite=False)[0]
         directions, basis = basis, lexical @ basis
-    return directions
+    return np.asarray(directions)
 
 
 def landmark_features(vectors: Floats, landmarks: Floats) -> tuple[Floats, Floats]:

@@ -54,7 +54,7 @@ def embed_cached(
             stored = database.execute(query, (key,)).fetchone()
             if stored and zlib.crc32(stored[0]) == stored[1]:
                 vectors[row], found[row] = np.frombuffer(stored[0], dtype=np.float16), True
-    missing = np.flatnonzero(~found)
+    missing = np.flatnonzero(~found).tolist()
     vectors[missing] = encoder.embed([texts[row] for row in missing], advance)
     with optional(path), opened(path) as database:
         fresh = ((keys[row], vectors[row].tobytes()) for row in missing)

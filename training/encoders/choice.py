@@ -14,12 +14,66 @@ REVISIONS = {
 
 # Common in English and rare in its neighbours, so not "a", "in", "is", "me", "no", "was" or "will".
 ENGLISH_WORDS = frozenset(
-    "about and any are at be been bye can could did does from get give good has have hello help "
-    "how it know like my need not now off our out please should show tell thank thanks that the "
-    "there they this what when where which who why with would yes you your".split()
+    [
+        "about",
+        "and",
+        "any",
+        "are",
+        "at",
+        "be",
+        "been",
+        "bye",
+        "can",
+        "could",
+        "did",
+        "does",
+        "from",
+        "get",
+        "give",
+        "good",
+        "has",
+        "have",
+        "hello",
+        "help",
+        "how",
+        "it",
+        "know",
+        "like",
+        "my",
+        "need",
+        "not",
+        "now",
+        "off",
+        "our",
+        "out",
+        "please",
+        "should",
+        "show",
+        "tell",
+        "thank",
+        "thanks",
+        "that",
+        "the",
+        "there",
+        "they",
+        "this",
+        "what",
+        "when",
+        "where",
+        "which",
+        "who",
+        "why",
+        "with",
+        "would",
+        "yes",
+        "you",
+        "your",
+    ]
 )
 # English too, but they count only beside another, as Dutch, Polish and Nordic languages use them.
-SHARED_WORDS = frozenset("a am do for i in is me of on to want was will".split())
+SHARED_WORDS = frozenset(
+    ["a", "am", "do", "for", "i", "in", "is", "me", "of", "on", "to", "want", "was", "will"]
+)
 SENTENCE_WORDS = 4
 ENGLISH_SHARE = 0.75
 FOREIGN_SHARE = 0.02

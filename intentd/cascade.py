@@ -1,0 +1,85 @@
+"""Score pieces of text: with a cheap first stage, then the transformer where that is unsure."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Self
+
+from intentd.arrays import Floats, State
+from intentd.calibration import Calibration, sureness
+from intentd.encoder import Encoder
+from intentd.heads import HEADS, Head
+from intentd.lexicon import Lexicon
+from intentd.text import Words
+
+
+@dataclass(frozen=True)
+class Stage:
+    head: Head
+    calibration: Calibration
+
+
+@dataclass(slots=True)
+class Segment:
+    """A message, or some clauses of one. Reading it fills in the last four fields."""
+
+    text: str
+    words: Words
+    start: int = 0
+    """How many words of the message come before it."""
+    stage: int = field(init=False)
+    scores: Floats = field(init=False)
+    probabilities: Floats = field(init=False)
+    settled: bool = field(init=False)
+    """Whether no later stage needs to look at it."""
+
+
+@dataclass(frozen=True)
+class Cascade:
+    """One stage without an encoder. With one, a stage on token vectors, then on embeddings."""
+
+    lexicon: Lexicon
+    stages: Sequence[Stage]
+    gate: float
+    encoder: Encoder | None
+
+    def scores(self, stage: int, texts: Sequence[str], words: Sequence[Words]) -> Floats:
+        """[texts, intents], for canonical texts and their words."""
+        vectors = None
+        if self.encoder:
+            vectors = self.encoder.embed(texts) if stage else self.encoder.average_tokens(words)
+        return self.stages[stage].head.scores(words, vectors)
+
+    def read(self, segments: Sequence[Segment], stage: int) -> None:
+        if not segments:
+            return
+        scores = self.scores(stage, [one.text for one in segments], [one.words for one in segments])
+        probabilities = self.stages[stage].calibration.probabilities(scores)
+        settled = [True] * len(segments)
+        if stage + 1 < len(self.stages):
+            settled = (sureness(probabilities) > self.gate).tolist()
+        for row, segment in enumerate(segments):
+            segment.stage, segment.settled = stage, settled[row]
+            segment.scores, segment.probabilities = scores[row], probabilities[row]
+
+    def state(self) -> State:
+        stages = [
+            {
+                "kind": stage.head.kind,
+                "head": stage.head.state(),
+                "calibration": asdict(stage.calibration),
+            }
+            for stage in self.stages
+        ]
+        return {"lexicon": self.lexicon.state(), "stages": stages, "gate": self.gate}
+
+    @classmethod
+    def from_state(cls, state: State, encoder: Encoder | None) -> Self:
+        lexicon = Lexicon.from_state(state["lexicon"])
+        stages = [
+            Stage(
+                HEADS[stage["kind"]].from_state(stage["head"], lexicon),
+                Calibration(**stage["calibration"]),
+            )
+            for stage in state["stages"]
+        ]
+        return cls(lexicon, stages, state["gate"], encoder)
