@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, FailFast, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from intentd.answer import Answer
 
@@ -10,6 +10,8 @@ ModelName = Annotated[
     str | None,
     Field(min_length=1, max_length=200, description="The server's default model if left out."),
 ]
+# A million wrong items would otherwise make a million error reports.
+Strings = Annotated[list[str], Field(fail_fast=True)]
 
 
 class RequestOptions(BaseModel):
@@ -29,7 +31,7 @@ class RequestOptions(BaseModel):
         le=1,
         description="Accept intents at or above this probability, in place of the model's own.",
     )
-    allowed_intents: Annotated[list[str], FailFast()] | None = Field(
+    allowed_intents: Strings | None = Field(
         default=None, min_length=1, max_length=10_000, description="Consider only these intents."
     )
     explain: bool = Field(default=False, description="Say which words drove the leading intents.")
@@ -46,7 +48,7 @@ class BatchRequest(RequestOptions):
         json_schema_extra={"examples": [{"texts": ["hello", "where is my order"], "top_k": 3}]}
     )
 
-    texts: Annotated[list[str], FailFast()]
+    texts: Strings
 
 
 class BatchResponse(BaseModel):
