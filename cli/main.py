@@ -8,6 +8,7 @@ import typer
 from cli.classify import classify
 from cli.data import check, convert
 from cli.demo import demo
+from cli.evaluate import evaluate
 from cli.models import models_app
 from cli.review import review
 from cli.serve import serve
@@ -25,6 +26,7 @@ app.command()(demo)
 app.command()(train)
 app.command()(serve)
 app.command()(classify)
+app.command()(evaluate)
 app.command()(check)
 app.command()(convert)
 app.command()(review)

@@ -11,6 +11,7 @@ from intentd.arrays import Flags, Floats, State
 from intentd.cascade import Cascade, Segment
 from intentd.encoder import Encoder
 from intentd.errors import DamagedModelError, OptionError, UnknownIntentError
+from intentd.fingerprints import fingerprints
 from intentd.metadata import Metadata
 from intentd.text import canonical, words_of
 from intentd.withdrawal import Withdrawals
@@ -57,6 +58,7 @@ class Model:
         """None for a model of documents, which reads every text whole."""
         self._phrases: list[str] = state["phrases"]
         """For each intent, its examples, one a line."""
+        self._fingerprints = state["fingerprints"]
         self._probes: State = state["probes"]
         self._names = np.array(metadata.intents, dtype=object)
         self._columns = {name: column for column, name in enumerate(metadata.intents)}
@@ -67,6 +69,7 @@ class Model:
             "withdrawals": self._withdrawals.state(),
             "longest_whole": self._longest_whole,
             "phrases": self._phrases,
+            "fingerprints": self._fingerprints,
             "probes": self._probes,
         }
 
@@ -99,6 +102,14 @@ class Model:
                 answers += (self.answer(one, options) for one in self.score(texts[start:end]))
                 start, length = end, 0
         return answers
+
+    def trained_on(self, texts: Sequence[str]) -> Flags:
+        """Which of the texts were training examples, case and punctuation aside."""
+        return np.isin(fingerprints(words_of(canonical(one)) for one in texts), self._fingerprints)
+
+    def needs_encoder(self, text: str) -> bool:
+        (scored,) = self._first_stage([text])
+        return not all(segment.settled for segment in scored.segments)
 
     def validate(self, options: Options) -> None:
         if options.top_k is not None and options.top_k < 1:

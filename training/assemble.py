@@ -6,6 +6,7 @@ import numpy as np
 
 from intentd.arrays import State
 from intentd.cascade import Cascade
+from intentd.fingerprints import fingerprints
 from intentd.text import words_of
 from intentd.withdrawal import STEM_LETTERS, Withdrawals, prohibitions
 from training.rows import Rows
@@ -28,6 +29,7 @@ def model_state(rows: Rows, cascade: Cascade) -> State:
         "withdrawals": learn_withdrawals(rows).state(),
         "longest_whole": None if documents else longest_whole,
         "phrases": [phrases_of(rows, column) for column in range(len(rows.intents))],
+        "fingerprints": np.unique(fingerprints(rows.words[: len(rows.examples)])),
         "probes": {
             "texts": probes,
             "scores": [
