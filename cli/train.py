@@ -14,6 +14,16 @@ from intentd.errors import DataError, OptionError
 if TYPE_CHECKING:
     from intentd.metadata import Metadata, TrainingOptions
 
+Params = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--param",
+        metavar="KEY=VALUE",
+        help="A parameter of the algorithm or its features, such as C=10. May be repeated.",
+    ),
+]
+RESTORING_VALUE = "default"
+
 
 @reads_data
 def train(
@@ -43,6 +53,14 @@ def train(
             help="Accept an intent at this probability or above.  [default: auto]",
         ),
     ] = None,
+    param: Params = None,
+    fine_tune: Annotated[
+        bool | None,
+        typer.Option(
+            "--fine-tune/--no-fine-tune",
+            help="Adapt the encoder to your data. Slower, and needs the deep extra.",
+        ),
+    ] = None,
     activate: Annotated[
         bool,
         typer.Option("--activate/--no-activate", help="Serve the new version, or only stage it."),
@@ -55,16 +73,18 @@ def train(
     """
     from cli.summary import print_summary
     from intentd.store import Store, check_model_name
+    from training.algorithms import find_parameters
     from training.changes import changes_between, current_version
 
     check_model_name(name)
-    chosen: dict[str, Any] = {"algorithm": algorithm, "encoder": encoder}
+    chosen: dict[str, Any] = {"algorithm": algorithm, "encoder": encoder, "fine_tune": fine_tune}
     chosen = {key: value for key, value in chosen.items() if value is not None}
     if threshold is not None:
         chosen["threshold"] = _parse_threshold(threshold)
-    examples = load_examples(data, reader)
     store = Store(models)
-    options = _merge_options(current_version(store, name), chosen)
+    options = _merge_options(current_version(store, name), chosen, parse_params(param))
+    find_parameters(options.algorithm, options.params)  # Refused before any data is read.
+    examples = load_examples(data, reader)
 
     from training import pipeline
     from training.checks import summarise
@@ -95,6 +115,17 @@ def train(
         note(f"To serve it, run: {command}")
 
 
+def parse_params(typed: list[str] | None) -> dict[str, str]:
+    """Keys in one spelling, so that a new value replaces a stored one."""
+    params = {}
+    for pair in typed or []:
+        key, _, value = map(str.strip, pair.partition("="))
+        if not key or not value:
+            raise OptionError(f"--param takes KEY=VALUE, such as C=10, but got {pair!r}.")
+        params[key.replace("-", "_")] = value
+    return params
+
+
 def _parse_threshold(typed: str) -> float | None:
     if typed == "auto":
         return None
@@ -108,18 +139,24 @@ def _parse_threshold(typed: str) -> float | None:
     )
 
 
-def _merge_options(current: "Metadata | None", chosen: dict[str, Any]) -> "TrainingOptions":
+def _merge_options(
+    current: "Metadata | None", chosen: dict[str, Any], params: dict[str, str]
+) -> "TrainingOptions":
     """What was typed, over what the current version was trained with, over the defaults."""
     from intentd.metadata import TrainingOptions
 
-    if current is None:
-        return TrainingOptions(**chosen)
-    stored = current.options.model_dump(exclude_defaults=True)
-    if chosen.get("algorithm", current.options.algorithm) != current.options.algorithm:
-        stored.pop("params", None)  # They were chosen for the other algorithm.
-    if kept := [f"{key} {value}" for key, value in stored.items() if key not in chosen]:
-        note(f"Keeping the options of version {current.version}: {', '.join(kept)}.")
-    return TrainingOptions(**stored | chosen)
+    if current is not None:
+        stored = current.options.model_dump(exclude_defaults=True, exclude={"params"})
+        # Parameters were chosen for one algorithm, and do not pass to another.
+        same = chosen.get("algorithm", current.options.algorithm) == current.options.algorithm
+        stored_params = current.options.params if same else {}
+        kept = [f"{key} {value}" for key, value in stored.items() if key not in chosen]
+        kept += [f"{key}={value}" for key, value in stored_params.items() if key not in params]
+        if kept:
+            note(f"Keeping the options of version {current.version}: {', '.join(kept)}.")
+        chosen, params = stored | chosen, stored_params | params
+    params = {key: value for key, value in params.items() if value != RESTORING_VALUE}
+    return TrainingOptions(**chosen, params=params)
 
 
 def _activation_command(models: Path, metadata: "Metadata") -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from intentd.arrays import Floats
 from intentd.encoder import Encoder
-from intentd.lexicon import TermRules
+from training.algorithms.parameters import FeatureParameters
 from training.algorithms.problem import Problem
 from training.encoders.cache import embed_cached
 from training.encoders.choice import ENGLISH, choose_encoder
@@ -34,13 +34,21 @@ def find_encoder(name: str, rows: Rows, encoders: Path, progress: Progress) -> E
     return prepare_encoder(name, encoders)
 
 
-def pose(rows: Rows, encoder: Encoder | None, encoders: Path, progress: Progress) -> Problem:
+def pose(
+    rows: Rows,
+    encoder: Encoder | None,
+    encoders: Path,
+    progress: Progress,
+    features: FeatureParameters,
+) -> Problem:
     views: list[Floats | None] = [None]
     if encoder:
         advance = partial(progress, "Encoding examples")
         embeddings = embed_cached(encoder, rows.texts, encoders / "cache", advance)
         views = [encoder.average_tokens(rows.words), embeddings]
     progress("Counting words", 0, 0)
-    lexicon = build_lexicon(rows.words, len(rows.intents), TermRules(), None, 1.0)
+    lexicon = build_lexicon(
+        rows.words, len(rows.intents), features.rules, features.vocabulary, features.max_share
+    )
     lexical = lexical_matrix(lexicon, rows.words)
     return Problem(lexicon, rows.words, lexical, views, rows.targets, rows.groups)

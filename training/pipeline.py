@@ -17,7 +17,7 @@ from intentd.metadata import Metadata, Metrics, TrainingOptions
 from intentd.model import Model
 from intentd.text import canonical, words_of
 from training import metrics
-from training.algorithms import find_algorithm
+from training.algorithms import find_algorithm, find_parameters
 from training.algorithms.folds import deal
 from training.algorithms.problem import Algorithm, Problem
 from training.assemble import model_state
@@ -60,10 +60,11 @@ def train(
 ) -> Trained:
     """`encoders` is the store's folder of prepared encoders."""
     started = time.perf_counter()
-    algorithm = find_algorithm(options.algorithm)
+    algorithm = find_algorithm(options.algorithm, options.params)
+    features = find_parameters(options.algorithm, options.params)
     rows = arrange(examples)
     encoder = find_encoder(options.encoder, rows, encoders, progress)
-    problem = pose(rows, encoder, encoders, progress)
+    problem = pose(rows, encoder, encoders, progress, features)
     progress("Fitting", 0, 0)
     fitted = fit(algorithm, rows, problem, encoder, portions(problem, MOST_HELD_ROWS)[0])
     threshold = options.threshold or fitted.threshold
@@ -102,10 +103,11 @@ def hold_out(
     progress: Progress = silent,
 ) -> HeldOut:
     """Score every example whose intents have another, however many there are."""
-    algorithm = find_algorithm(options.algorithm)
+    algorithm = find_algorithm(options.algorithm, options.params)
+    features = find_parameters(options.algorithm, options.params)
     rows = arrange(examples)
     encoder = find_encoder(options.encoder, rows, encoders, progress)
-    problem = pose(rows, encoder, encoders, progress)
+    problem = pose(rows, encoder, encoders, progress, features)
     held = portions(problem, CHECKED_ROWS)
     fits = []
     for done, portion in enumerate(held):

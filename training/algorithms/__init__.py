@@ -1,18 +1,40 @@
-"""Every way to fit heads. An algorithm is one module and one line in this table."""
+"""Every way to fit heads. An algorithm is one module and one line in this table.
 
+The module has `Parameters`, which extends `FeatureParameters`, and `fit(problem, held, parameters)`.
+"""
+
+from collections.abc import Mapping
+from functools import partial
 from importlib import import_module
+from types import ModuleType
 
 from intentd.errors import OptionError
+from training.algorithms.parameters import FeatureParameters
 from training.algorithms.problem import Algorithm
 
 # Imported on use, so that the default does not wait for scikit-learn to load.
 ALGORITHMS = {"kernel": "kernel", "logreg": "logreg"}
 
 
-def find_algorithm(name: str) -> Algorithm:
+def module_of(name: str) -> ModuleType:
     if name not in ALGORITHMS:
         raise OptionError(
             f"There is no algorithm named {name!r}. Choose one of: {', '.join(ALGORITHMS)}."
         )
-    fit: Algorithm = import_module(f"{__name__}.{ALGORITHMS[name]}").fit
-    return fit
+    return import_module(f"{__name__}.{ALGORITHMS[name]}")
+
+
+def find_parameters(name: str, params: Mapping[str, str]) -> FeatureParameters:
+    """`params` as typed, over the algorithm's defaults. Its feature options go to `pose`."""
+    parameters: FeatureParameters = module_of(name).Parameters.parse(params, name)
+    return parameters
+
+
+def find_algorithm(name: str, params: Mapping[str, str]) -> Algorithm:
+    return partial(module_of(name).fit, parameters=find_parameters(name, params))
+
+
+def search_space(name: str) -> dict[str, list[str]]:
+    """For some of an algorithm's keys, the values worth trying, as they would be typed."""
+    space = module_of(name).Parameters.search
+    return {key: list(map(str, values)) for key, values in space.items()}

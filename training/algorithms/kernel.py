@@ -4,13 +4,17 @@ The kernel is exp(sharpness * (cosine - 1)) on dense vectors, through landmarks,
 product of lexical vectors. Targets are 0 and 1 with no bias, so scores fall away far from the data.
 """
 
+from typing import ClassVar
+
 import numpy as np
+from pydantic import Field
 from scipy import linalg, sparse
 
 from intentd.arrays import Floats, Ints, unit_rows
 from intentd.heads.kernel import KernelHead, topic_vectors
 from intentd.lexicon import Projection
 from training.algorithms.clusters import averaging, cluster
+from training.algorithms.parameters import FeatureParameters, SearchSpace
 from training.algorithms.problem import Fit, Problem
 from training.algorithms.ridge import Ridge
 
@@ -20,10 +24,23 @@ PENALTY = 0.05
 TOPICS = 128
 # For the first stage, which every message pays for, and for the stage behind the transformer.
 LANDMARKS = (1_000, 2_000)
-# The solve is cubic in rows and holds one square matrix (1 GB at this size). Past it, the most alike
-# rows of each intent are averaged, so accuracy falls off no cliff.
+# The solve is cubic in rows and holds one square matrix (1 GB at this size). Past it, the most
+# alike rows of each intent are averaged, so accuracy falls off no cliff.
 MOST_ROWS = 16_000
 JITTER = 1e-3
+
+
+class Parameters(FeatureParameters):
+    search: ClassVar[SearchSpace] = {
+        "sharpness": (1.5, SHARPNESS, 4),
+        "lexical_weight": (0.1, LEXICAL_WEIGHT, 0.5, 1),
+        "penalty": (0.02, PENALTY, 0.15, 0.4),
+    }
+
+    sharpness: float = Field(default=SHARPNESS, ge=0.1, le=20)
+    lexical_weight: float = Field(default=LEXICAL_WEIGHT, ge=0, le=10)
+    # Below this floor the system is too near singular for single precision.
+    penalty: float = Field(default=PENALTY, ge=0.002, le=100)
 
 
 def topic_directions(lexical: sparse.csr_array) -> Floats:
@@ -36,13 +53,15 @@ def topic_directions(lexical: sparse.csr_array) -> Floats:
     return np.asarray(directions)
 
 
-def landmark_features(vectors: Floats, landmarks: Floats) -> tuple[Floats, Floats]:
+def landmark_features(
+    vectors: Floats, landmarks: Floats, sharpness: float
+) -> tuple[Floats, Floats]:
     """Features whose dot products give the kernel, and the factor that maps their weights back."""
 
     def similarity(rows: Floats) -> Floats:
         exponents = landmarks @ rows.T
         exponents -= 1
-        exponents *= SHARPNESS
+        exponents *= sharpness
         return np.exp(exponents, out=exponents).T
 
     among = similarity(landmarks)
@@ -55,7 +74,7 @@ def landmark_features(vectors: Floats, landmarks: Floats) -> tuple[Floats, Float
 
 
 def condense(vectors: Floats, labels: Ints, held: Ints) -> sparse.csr_array:
-    """[solved rows, rows]: the other rows, averaged if they are too many, and then the held ones."""
+    """[solved rows, rows]: the other rows, averaged if they are too many, then the held ones."""
     rest = np.setdiff1d(np.arange(len(vectors)), held)
     room = MOST_ROWS - len(held)
     # With too many distinct sets of intents, let sets mix: their targets are averaged too.
@@ -66,7 +85,7 @@ def condense(vectors: Floats, labels: Ints, held: Ints) -> sparse.csr_array:
     return averaging(clusters)
 
 
-def fit(problem: Problem, held: Ints) -> list[Fit]:
+def fit(problem: Problem, held: Ints, parameters: Parameters) -> list[Fit]:
     views, topics = [view for view in problem.views if view is not None], None
     if not views:
         word_terms = problem.lexical[:, : problem.lexicon.first_phrase]
@@ -74,10 +93,11 @@ def fit(problem: Problem, held: Ints) -> list[Fit]:
         views = [topic_vectors(word_terms @ topics)]
     labels = problem.labels()
     means = condense(views[-1], labels, held)
-    scale = np.float32(LEXICAL_WEIGHT**0.5)
+    scale = np.float32(parameters.lexical_weight**0.5)
+    sharpness = parameters.sharpness
     ridge = Ridge(
         (means @ problem.lexical) * scale,
-        PENALTY / np.diff(means.indptr),
+        parameters.penalty / np.diff(means.indptr),
         (means @ sparse.csr_array(problem.targets)).toarray(),
         problem.groups[held],
     )
@@ -88,13 +108,15 @@ def fit(problem: Problem, held: Ints) -> list[Fit]:
         # An average of unit vectors is shorter than the texts that it stands for.
         solved = means @ vectors
         lengths = means @ np.linalg.norm(vectors, axis=1)
-        features, root = landmark_features(unit_rows(solved) * lengths[:, None], landmarks)
+        features, root = landmark_features(
+            unit_rows(solved) * lengths[:, None], landmarks, sharpness
+        )
         solution = ridge.solve(features)
         weights = linalg.solve_triangular(root, solution.dense_weights, lower=True, trans="T")
         head = KernelHead(
             Projection.fold(problem.lexicon, solution.sparse_weights * scale, topics),
-            np.ascontiguousarray(landmarks.T * SHARPNESS),
-            np.ascontiguousarray(weights * np.float32(np.exp(-SHARPNESS))),
+            np.ascontiguousarray(landmarks.T * sharpness),
+            np.ascontiguousarray(weights * np.float32(np.exp(-sharpness))),
         )
         fits.append(Fit(head, solution.held_out))
     return fits
