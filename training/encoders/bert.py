@@ -12,6 +12,8 @@ from intentd.arrays import Floats
 # x86 without VNNI adds pairs of byte products in 16 bits, which saturate unless 255 * 2 * this fits.
 WEIGHT_RANGE = 64
 RUNTIME_OPS = "com.microsoft"
+# An optional weight, [heads, window, window], that every layer adds to its attention scores.
+ATTENTION_BIAS = "encoder.attention_bias"
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,13 @@ def build_bert(config: Mapping[str, Any], weights: Mapping[str, Floats]) -> Mode
         weights["embeddings.token_type_embeddings.weight"][0],
         "embeddings",
     )
+    attention_bias = []
+    if ATTENTION_BIAS in weights:
+        length = graph.op("Shape", "mask", start=1)
+        table = graph.constant(weights[ATTENTION_BIAS][None])
+        start, axes = graph.constant([0, 0], np.int64), graph.constant([2, 3], np.int64)
+        end = graph.op("Concat", length, length, axis=0)
+        attention_bias.append(graph.op("Slice", table, start, end, axes))
     outputs: list[str] = []
     for number in range(depth):
         layer = f"encoder.layer.{number}"
@@ -132,6 +141,7 @@ def build_bert(config: Mapping[str, Any], weights: Mapping[str, Floats]) -> Mode
             ),
             graph.constant(np.concatenate([weights[f"{part}.bias"] for part in parts])),
             "mask",
+            *attention_bias,
             domain=RUNTIME_OPS,
             num_heads=config["num_attention_heads"],
         )
