@@ -1,7 +1,7 @@
 """CSV that people open in a spreadsheet, where every phrase must stay text.
 
-A cell that a spreadsheet would run as a formula gets a leading apostrophe. So does a cell that
-already looks escaped, which makes the escape reversible: the reader takes exactly one off.
+A cell that a spreadsheet would take for a formula or an error gets a leading apostrophe. So does
+a cell that already looks escaped, which makes the escape reversible: the reader takes one off.
 """
 
 import csv
@@ -9,7 +9,9 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
-_FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
+ERROR_VALUE = re.compile(r"#(N/A|NAME\?|REF!|VALUE!|ERROR!|Н/Д|ИМЯ\?|ССЫЛКА!|ЗНАЧ!)")
+"""What a spreadsheet shows in place of a formula that failed."""
+_FORMULA = re.compile(rf"'*\s*([=+\-@＝＋－＠]|{ERROR_VALUE.pattern}\Z)")
 
 
 def escape(cell: str) -> str:

@@ -167,7 +167,8 @@ def test_yaml_words_stay_the_strings_that_were_typed(read, block):
 
 
 def test_json_numbers_stay_as_typed_and_lists_are_whole_names(read):
-    lines = '{"text": 1.50, "intent": 7}\n{"text": "x", "intent": ["a+b", "c"]}\n{"text": "y", "intent": []}'
+    lines = '{"text": 1.50, "intent": 7}\n{"text": "x", "intent": ["a+b", "c"]}\n'
+    lines += '{"text": "y", "intent": []}'
     examples = read("f.jsonl", lines).examples
     assert [(e.text, e.intents) for e in examples] == [
         ("1.50", ("7",)),
@@ -187,6 +188,11 @@ def test_an_intent_given_twice_keeps_both_lists(read, name, content):
 def test_intents_named_like_columns_are_still_a_map(read):
     dataset = read("f.json", {"question": ["why"], "topic": ["news"], "greet": ["hi"]})
     assert pairs(dataset) == [("why", "question"), ("news", "topic"), ("hi", "greet")]
+
+
+def test_an_order_number_is_not_a_yaml_comment(read):
+    dataset = read("f.yml", "a: #1 first\n- где заказ #123?\n- hi # a comment\n- 'so' #2\n")
+    assert pairs(dataset) == [("где заказ #123?", "a"), ("hi", "a"), ("so", "a")]
 
 
 def test_yaml_aliases_and_commands_are_read(read):

@@ -142,7 +142,9 @@ WORDS = st.lists(
 @seeded
 @given(
     st.lists(
-        st.tuples(WORDS.filter(bool), st.lists(WORDS, max_size=2).map(intents_of)),
+        st.tuples(WORDS.filter(bool), st.lists(WORDS, max_size=2).map(intents_of)).filter(
+            lambda row: row != ("text", ("intent",))  # That is a repeated header.
+        ),
         min_size=1,
         max_size=4,
     )

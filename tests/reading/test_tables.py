@@ -218,7 +218,7 @@ def test_notes_test_and_hidden_sheets_are_left_out_by_name(read):
     assert pairs(dataset) == [("one", "a"), ("two", "a")]
     assert 'left out "notes", "Test", "old". --sheet' in dataset.warnings[0]
     assert pairs(read("f.xlsx", book, sheet="test")) == [("Test", "a")]
-    with pytest.raises(DataError, match='no sheet "three".*"one", "two"'):
+    with pytest.raises(DataError, match=r'no sheet "three".*"one", "two"'):
         read("f.xlsx", book, sheet="three")
 
 

@@ -1,6 +1,8 @@
 """One reader for every file that holds labelled phrases."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import gc
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -34,7 +36,8 @@ def read_examples(paths: Sequence[Path], options: ReadOptions = _NO_OPTIONS) -> 
     """Read files, folders and zips in any supported format. Raises `DataError`."""
     found = Found(listed(map(str, paths)))
     for path in dict.fromkeys(paths):
-        part = read_path(path, options)
+        with _collector_paused():
+            part = read_path(path, options)
         if not part.examples:
             part.warnings.append(f"{path}: no examples were found in it.")
         found.absorb(part)
@@ -52,6 +55,18 @@ def read_examples(paths: Sequence[Path], options: ReadOptions = _NO_OPTIONS) -> 
     used = {name for example in found.examples for name in example.intents}
     empty = {name: place for name, place in found.declared.items() if name not in used}
     return Dataset(found.examples, found.warnings, found.notes, empty)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows form no cycles, yet scanning them for cycles takes up to half of a large file's time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _rename(found: Found, rename: Mapping[str, str]) -> None:

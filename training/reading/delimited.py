@@ -54,7 +54,7 @@ def _rows(name: str, lines: Sequence[str], separator: str) -> Iterator[Row]:
                     'Close it, or write a quote inside a quoted phrase twice: "".'
                 ) from None
             cells = _hand_typed(lines[start], separator)
-        if any(cell.strip() for cell in cells):
+        if "".join(cells).strip():
             yield Row(start + 1, cells)
 
 

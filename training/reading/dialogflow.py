@@ -4,8 +4,9 @@ import re
 
 from training.labels import NONE
 from training.reading.found import Found
+from training.reading.json_trees import parse_json
 from training.reading.source import Source
-from training.reading.trees import Node, parse_json
+from training.reading.trees import Node
 
 _PHRASES_FILE = re.compile(r"(.+)_usersays_[\w-]+\.json", re.IGNORECASE)
 _OTHER_FILE = re.compile(r".+_entries_[\w-]+\.json|agent\.json", re.IGNORECASE)

@@ -8,8 +8,8 @@ from training.reading.source import Source
 _LABEL = re.compile(r"(?<!\S)__label__(\S*)\s*")
 
 
-def recognises(source: Source) -> bool:
-    first_lines = source.text.lstrip().split("\n", 3)[:3]
+def recognises(source: Source, within_lines: int) -> bool:
+    first_lines = source.text.lstrip().split("\n", within_lines)[:within_lines]
     return any(_LABEL.search(line) for line in first_lines)
 
 

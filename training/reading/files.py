@@ -12,7 +12,6 @@ from training.reading.formats import MARKDOWN, TEXT_SUFFIXES, YAML, read_text_fi
 from training.reading.found import Basis, Found, is_test_data
 from training.reading.options import ReadOptions
 from training.reading.source import Source, UnrecognisedError
-from training.reading.workbooks import read_workbook
 from training.wording import listed
 
 _ZIP = b"PK\x03\x04"
@@ -30,21 +29,27 @@ def read_path(path: Path, options: ReadOptions) -> Found:
 
 def _read_file(source: Source) -> Found:
     if source.data.startswith(_OLD_EXCEL):
-        return read_workbook(source)
+        return _read_workbook(source, merges=True)
     if not source.data.startswith(_ZIP):
         return read_text_file(source)
     archive = source.unzip()
     names = archive.namelist()
     if "[Content_Types].xml" in names:
-        return read_workbook(source, merges=True)
+        return _read_workbook(source, merges=True)
     if "mimetype" in names and "content.xml" in names:
-        return read_workbook(source, merges=False)
+        return _read_workbook(source, merges=False)
     if isinstance(source.path, zipfile.Path):
         raise UnrecognisedError(f"{source.name}: a zip inside a zip is not read. Unpack it.")
     root = zipfile.Path(archive)
     # Some Windows programs write backslashes into a zip.
     files = {PurePath(n.replace("\\", "/")): root / n for n in sorted(names) if n[-1:] != "/"}
     return _read_project(source.name, files, _SUFFIXES, source.options)
+
+
+def _read_workbook(source: Source, merges: bool) -> Found:
+    from training.reading.workbooks import read_workbook  # Slow to import, so only when needed.
+
+    return read_workbook(source, merges)
 
 
 def _walk(root: Path) -> list[Path]:

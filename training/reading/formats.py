@@ -7,10 +7,11 @@ from intentd.errors import DataError
 from training.reading import azure, dialogflow, fasttext, lex, rasa, watson
 from training.reading.delimited import parse_delimited
 from training.reading.found import Found
+from training.reading.json_trees import parse_json
 from training.reading.plain import read_plain
 from training.reading.source import Source, UnrecognisedError
 from training.reading.tables import Row, Table, read_table
-from training.reading.trees import Node, ShapeError, parse_json, parse_yaml
+from training.reading.trees import Node, ShapeError
 
 # Each gives None for a tree that is not its own. The loosest come last.
 _TREE_READERS = (
@@ -57,8 +58,11 @@ def _read(source: Source) -> Found:
     if suffix in MARKDOWN:
         raise UnrecognisedError(f'{source.name}: there is no "## intent:NAME" heading in it.')
     if suffix in YAML or (untold and _LOOKS_LIKE_YAML.search(text)):
+        from training.reading.yaml_trees import parse_yaml  # Slow to import, so only when needed.
+
         return _read_trees(parse_yaml(source), source)
-    if fasttext.recognises(source):
+    # Under a header, `__label__` is part of a phrase or of a name.
+    if fasttext.recognises(source, within_lines=3 if untold else 1):
         return fasttext.read(source)
 
     title = PurePath(source.path.name).stem

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import lru_cache
 
 from intentd.errors import DataError
 from training.examples import Example
@@ -47,9 +48,9 @@ class Found:
                 "Shorten it, or split it into several examples."
             )
         text = tidy(text)
-        labelled = any(map(tidy, names))
+        labelled, intents = _label(*names)
         if text and labelled:
-            self.examples.append(Example(text, intents_of(names), place))
+            self.examples.append(Example(text, intents, place))
         elif text:
             self.unlabelled.append(Example(text, (), place))
         elif labelled:
@@ -93,6 +94,12 @@ def tidy(text: str) -> str:
 def intents_of(names: Iterable[str]) -> tuple[str, ...]:
     distinct = dict.fromkeys(map(tidy, names))
     return tuple(name for name in distinct if name and name.casefold() != NONE)
+
+
+@lru_cache(maxsize=4096)
+def _label(*names: str) -> tuple[bool, tuple[str, ...]]:
+    """Whether a row is labelled at all, and its intents. Rows share a few labels."""
+    return any(map(tidy, names)), intents_of(names)
 
 
 def is_test_data(name: str) -> bool:

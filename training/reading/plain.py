@@ -43,22 +43,27 @@ def read_plain(tree: Node, source: Source) -> Found | None:
 def read_records(records: Sequence[Node], source: Source, split: bool = True) -> Found:
     """Objects with a text, or a list of texts, and an intent. `split` reads `a+b` as both."""
     found = Found(source.name, Basis.NAMES)
-    header = list({column_key(key): key for record in records for key in record.names}.values())
+    keys = dict.fromkeys(key for record in records for key, _ in record.pairs or [])
+    header = list({_key(key): key for key in keys}.values())
     text_keys, intent_keys = _record_keys(header, source)
 
-    # Azure marks the utterances that it holds out for testing.
-    training = [record for record in records if record["dataset"].scalar != "Test"] or records
+    training = records
+    if "dataset" in keys:
+        # Azure marks the utterances that it holds out for testing.
+        training = [record for record in records if record["dataset"].scalar != "Test"] or records
     if held := len(records) - len(training):
         found.notes.append(f"{source.name}: left out {counted(held, 'row')} of the test set.")
     for record in training:
         if record.scalar or record.elements:
             raise ShapeError(record.line, "expected an object with a text and an intent")
         names = [name for value in _values(record, intent_keys) for name in _names(value, split)]
-        found.declare(names, source.place(record.line))
         for value in _values(record, text_keys) or [Node(record.line)]:
+            if value.scalar is None:
+                found.declare(names, source.place(record.line))
             for phrase in phrases(value) if value.scalar is None else _scalar_phrases(value):
                 found.add(phrase.text, names, source.place(phrase.line))
-        found.entities.update(entity_names(record["entities"]))
+        if "entities" in keys:
+            found.entities.update(entity_names(record["entities"]))
     return found
 
 

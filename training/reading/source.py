@@ -5,13 +5,11 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path, PurePath
-
-import chardet
 
 from intentd.errors import DataError, OptionError
 from training.reading import limits
@@ -66,6 +64,12 @@ class Source:
     def encoding(self) -> str:
         if self.options.encoding:
             return self.options.encoding
+        # The usual case needs no detector, whose start costs more than reading a small bot.
+        with suppress(UnicodeError):
+            self.data.decode()
+            return "utf-8"
+        import chardet
+
         words = (word[0] for word in islice(_NON_ASCII_WORD.finditer(self.data), 10_000))
         guess = chardet.detect(b" ".join(words), include_encodings=_ENCODINGS)
         name = guess["encoding"]

@@ -1,6 +1,5 @@
 """Examples from a grid of cells, however it is laid out."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,13 +20,12 @@ from training.reading.columns import (
 from training.reading.found import Basis, Found
 from training.reading.options import ReadOptions
 from training.reading.source import UnrecognisedError
-from training.sheets import unescape
+from training.sheets import ERROR_VALUE, unescape
 from training.wording import counted, listed, quoted
 
 HEADER_ROWS = 30
 """How far down a header may stand, below titles and export details."""
 
-_SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|REF!|VALUE!|ERROR!|Н/Д|ИМЯ\?|ССЫЛКА!|ЗНАЧ!)")
 _REVIEW_SHEET = {"suggested", "confidence", "count"}
 
 
@@ -37,7 +35,9 @@ class Row(NamedTuple):
 
     def cell(self, column: int) -> str:
         cell = self.cells[column].strip() if column < len(self.cells) else ""
-        return "" if _SPREADSHEET_ERROR.fullmatch(cell) else unescape(cell)
+        if cell[:1] not in "#'":
+            return cell
+        return "" if ERROR_VALUE.fullmatch(cell) else unescape(cell)
 
     def filled(self) -> list[int]:
         return [column for column, cell in enumerate(self.cells) if cell.strip()]
@@ -87,6 +87,8 @@ def _read_under_header(table: Table, index: int, columns: Columns, options: Read
 
     # Files that were joined end to end repeat their header.
     body = [row for row in table.rows[index + 1 :] if row.cells != header.cells]
+    if repeats := len(table.rows) - index - 1 - len(body):
+        found.notes.append(f"{table.name}: left out {counted(repeats, 'repeat')} of the header.")
     _check_overflow(table, body, header, columns, found)
     keys = [column_key(name) for name in header.cells]
     _add_rows(table, body, columns, options, found, one_per_line=keys[columns.texts[0]] in PLURAL)
@@ -136,7 +138,7 @@ def _guess_columns(table: Table, body: Sequence[Row], options: ReadOptions) -> C
             return Columns([text], [intent])
 
     problem = missing_columns(first.cells, options)
-    if len(used) > 1:
+    if len(used) > 1 and not TEXT.find(first.cells, None):
         problem += " If each column is one intent, pass --layout columns."
     else:
         problem += " If each sheet or file is one intent, pass --layout sheets."
@@ -223,9 +225,9 @@ def _check_overflow(
 ) -> None:
     """Cells past the header mean that a phrase was split at a comma, or is not being read."""
     last = header.filled()[-1]
-    past = [row for row in body if any(cell.strip() for cell in row.cells[last + 1 :])]
+    past = [row for row in body if "".join(row.cells[last + 1 :]).strip()]
     for row in past:
-        if table.unit == "line" and any(cell.strip() for cell in row.cells[len(header.cells) :]):
+        if table.unit == "line" and "".join(row.cells[len(header.cells) :]).strip():
             raise _stray_cells(table, row)
     if past and last in columns.texts + columns.intents:
         found.warnings.append(

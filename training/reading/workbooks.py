@@ -21,7 +21,7 @@ from training.reading.tables import Row, Table, find_header, read_table
 from training.wording import listed, quoted
 
 
-def read_workbook(source: Source, merges: bool = True) -> Found:
+def read_workbook(source: Source, merges: bool) -> Found:
     """Every visible sheet that holds examples. `merges` is off where the format hides them."""
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(source.data)) as book:
@@ -99,7 +99,7 @@ def _rows(name: str, sheet: CalamineSheet, merges: bool) -> Iterator[Row]:
             f"{last_row + 1} and column {last_column + 1}. Delete what lies outside the table."
         )
     grid = [[_shown(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
-    used = [any(cell.strip() for cell in row) for row in grid]
+    used = [bool("".join(row).strip()) for row in grid]
     for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else []:
         if top <= last_row and left <= last_column:
             for row in grid[top + 1 : bottom + 1]:
