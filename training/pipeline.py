@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from training.algorithms.folds import deal
 from training.algorithms.problem import Algorithm, Problem
 from training.assemble import model_state
 from training.calibrate import decide
+from training.encoders.fine_tune import fine_tune
 from training.examples import Example
 from training.features import Progress, find_encoder, pose, silent
 from training.held_out import HeldOut
@@ -64,9 +66,13 @@ def train(
     features = find_parameters(options.algorithm, options.params)
     rows = arrange(examples)
     encoder = find_encoder(options.encoder, rows, encoders, progress)
+    unseen = None
+    if options.fine_tune:
+        encoder, unseen = fine_tune(encoder, rows, encoders, partial(progress, "Fine-tuning"))
     problem = pose(rows, encoder, encoders, progress, features)
     progress("Fitting", 0, 0)
-    fitted = fit(algorithm, rows, problem, encoder, portions(problem, MOST_HELD_ROWS)[0])
+    held = portions(problem, MOST_HELD_ROWS)[0] if unseen is None else unseen
+    fitted = fit(algorithm, rows, problem, encoder, held)
     threshold = options.threshold or fitted.threshold
     targets = rows.targets[fitted.tested]
     per_intent = metrics.per_intent(
@@ -102,7 +108,7 @@ def hold_out(
     encoders: Path,
     progress: Progress = silent,
 ) -> HeldOut:
-    """Score every example whose intents have another, however many there are."""
+    """Score every example whose intents have another, however many there are. Never fine-tunes."""
     algorithm = find_algorithm(options.algorithm, options.params)
     features = find_parameters(options.algorithm, options.params)
     rows = arrange(examples)

@@ -14,10 +14,13 @@ from intentd.errors import DamagedModelError, EncoderError
 from training.encoders.network import Network
 from training.encoders.source import WEIGHTS, Source, find_source
 
+# Ends the name of an encoder that has seen one bot's data, and that no other training may take.
+TUNED_MARK = " (fine-tuned)"
+
 
 def prepare_encoder(name: str, encoders: Path) -> Encoder:
     """Use the store's copy where there is one, which needs no network. A folder is read anew."""
-    if not Path(name).expanduser().is_dir():
+    if not (Path(name).expanduser().is_dir() or name.endswith(TUNED_MARK)):
         for manifest in sorted(
             encoders.glob(f"[!.]*/{runtime.MANIFEST}"), key=changed, reverse=True
         ):

@@ -99,7 +99,7 @@ class Source:
         return ["mean"]
 
 
-def find_source(name: str) -> Source:
+def find_source(name: str, revision: str | None = None) -> Source:
     folder = Path(name).expanduser()
     if name and folder.is_dir():
         return Source(name, None, folder)
@@ -108,16 +108,17 @@ def find_source(name: str) -> Source:
             f"There is no encoder folder {name!r}. "
             "Give auto, none, a folder, or a Hugging Face name such as OWNER/MODEL."
         )
-    snapshot = cached(name) or download(name, REVISIONS.get(name), "*.json")
+    revision = revision or REVISIONS.get(name)
+    snapshot = cached(name, revision) or download(name, revision, "*.json")
     return Source(name, snapshot.name, snapshot)
 
 
-def cached(name: str) -> Path | None:
+def cached(name: str, revision: str | None) -> Path | None:
     """The model's folder in Hugging Face's own cache, if an earlier download finished."""
     from huggingface_hub import try_to_load_from_cache
 
     with suppress(ValueError):  # The download reports a name that the hub's rules forbid.
-        found = try_to_load_from_cache(name, TOKENIZER, revision=REVISIONS.get(name))
+        found = try_to_load_from_cache(name, TOKENIZER, revision=revision)
         if isinstance(found, str):
             folder = Path(found).parent
             if (folder / WEIGHTS).exists() or (folder / EXPORT).exists():
