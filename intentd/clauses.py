@@ -5,13 +5,14 @@ time in proportion to its length and at most `MOST_PARTS + 1` passes of the tran
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from intentd.arrays import Floats
+from intentd.arrays import Flags, Floats
 from intentd.cascade import Segment
-from intentd.text import spelled_words, trim
+from intentd.text import WORD, spelled_words, trim
 
 # Words that join two requests, where they mean nothing else in another common language.
 CONJUNCTIONS = (
@@ -21,8 +22,11 @@ CONJUNCTIONS = (
 BREAK = re.compile(
     rf"(?:[,;.!?] |[。、!?;]|(?<![\d ]),(?!\d)| [-–—&] |(?<![^ ])(?:{CONJUNCTIONS}) )+"
 )
-# Text with no punctuation is cut into pieces of this many words once it is four pieces long.
-PIECE_WORDS = 6
+# Set off by commas, but never a request.
+FILLERS = frozenset(["please", "pls", "well", "so", "пожалуйста", "ну", "слушай", "bitte"])
+# In a long message, a clause of more words than this is also read through windows.
+RUN_ON_WORDS = 12
+WINDOW_WORDS = (6, 12)
 LONGEST_RUN, LONGEST_RUN_WORDS = 4, 30
 # Past this many clauses, runs of two are enough to find a request.
 MANY_CLAUSES = 12
@@ -36,38 +40,48 @@ PLAUSIBLE = 0.1
 TOLL = 0.05
 
 
-def clause_edges(text: str) -> list[tuple[int, int, int]]:
-    """Where each clause of a canonical text starts and ends, and how many words it has."""
-    edges, start = [], 0
-    for end, following in [*(found.span() for found in BREAK.finditer(text)), (len(text), 0)]:
-        pieces = text[start:end].split(" ")
-        size = PIECE_WORDS if len(pieces) >= 4 * PIECE_WORDS else len(pieces)
-        for first in range(0, len(pieces), size):
-            piece = " ".join(pieces[first : first + size])
-            if count := len(spelled_words(piece)):
-                edges.append((start, start + len(piece), count))
-            start += len(piece) + 1
-        start = following
-    return edges
+class Clause(NamedTuple):
+    start: int
+    end: int
+    before: int
+    """Words of the message that come before it."""
+    size: int
 
 
 def runs_of(text: str, word_count: int) -> list[Segment]:
-    """Every few clauses in a row, short of the whole text."""
-    if word_count < 4 * PIECE_WORDS and not BREAK.search(text):
+    """Every few clauses in a row of a canonical text, short of the whole of it."""
+    long = word_count > SHORT_MESSAGE_WORDS
+    breaks = [found.span() for found in BREAK.finditer(text)]
+    if not breaks and not long:
         return []
-    edges = clause_edges(text)
-    longest = min(LONGEST_RUN if len(edges) <= MANY_CLAUSES else 2, len(edges) - 1)
-    runs, before, counted_to = [], 0, 0
-    for first, (start, _, _) in enumerate(edges):
-        before += len(spelled_words(text[counted_to:start]))
-        counted_to, size = start, 0
-        for _, end, count in edges[first : first + longest]:
-            if size and size + count > LONGEST_RUN_WORDS:
-                break
-            size += count
-            run = trim(text[start:end])
-            runs.append(Segment(run, spelled_words(run), before))
-    return runs
+    clauses, start, before = [], 0, 0
+    for end, following in [*breaks, (len(text), len(text))]:
+        if words := spelled_words(text[start:end]):
+            clauses.append(Clause(start, end, before, len(words)))
+        before += len(words) + len(spelled_words(text[end:following]))
+        start = following
+    longest = min(LONGEST_RUN if len(clauses) <= MANY_CLAUSES else 2, len(clauses) - 1)
+    pieces = []
+    for at, first in enumerate(clauses):
+        for last in clauses[at : at + longest]:
+            if last.before + last.size - first.before <= LONGEST_RUN_WORDS:
+                pieces.append((trim(text[first.start : last.end]), first.before))
+        if long and first.size > RUN_ON_WORDS:
+            pieces += windows(text[first.start : first.end], first.before)
+    return [
+        Segment(piece, spelled_words(piece), before)
+        for piece, before in pieces
+        if piece not in FILLERS
+    ]
+
+
+def windows(clause: str, before: int) -> Iterator[tuple[str, int]]:
+    """Overlapping stretches of a run-on clause, each with the number of words before it."""
+    spans = [found.span() for found in WORD.finditer(clause)]
+    for size in WINDOW_WORDS:
+        last = len(spans) - size
+        for first in [*range(0, last, size // 2), last] if last > 0 else []:
+            yield clause[spans[first][0] : spans[first + size - 1][1]], before + first
 
 
 def choose_parts(runs: Sequence[Segment], whole: Segment | None, word_count: int) -> list[Segment]:
@@ -96,8 +110,14 @@ def choose_parts(runs: Sequence[Segment], whole: Segment | None, word_count: int
     return chosen
 
 
-def toll(word_count: int) -> float:
-    return TOLL * float(np.log2(max(word_count / SHORT_MESSAGE_WORDS, 1)))
+def toll(part: Segment, word_count: int, replies: Flags) -> Floats | None:
+    """What a part loses from each intent's score. `replies` marks intents such as yes and no."""
+    if word_count <= SHORT_MESSAGE_WORDS:
+        return None
+    # A reply opens or closes a message. In the middle, "not at all" is part of a story.
+    inside = part.start > 0 and part.start + len(part.words) < word_count
+    losses: Floats = TOLL * np.log2(word_count / SHORT_MESSAGE_WORDS) + (replies & inside)
+    return losses
 
 
 def combine(whole: Floats | None, parts: Floats, sizes: Sequence[int], threshold: float) -> Floats:

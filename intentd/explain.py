@@ -9,6 +9,7 @@ import numpy as np
 from intentd.answer import IntentEvidence, Neighbour, WordEffect
 from intentd.cascade import Cascade, Segment
 from intentd.encoder import Encoder
+from intentd.spelling import Speller
 from intentd.text import canonical, locate_words, words_of
 
 WORDS_SHOWN, EXAMPLES_SHOWN = 8, 5
@@ -22,9 +23,9 @@ SKIPPED_WORDS = 32
 Span = tuple[int, int]
 
 
-def typed_spans(text: str, words: Sequence[str], start: int) -> list[Span | None]:
+def typed_spans(text: str, words: Sequence[str], start: int, speller: Speller) -> list[Span | None]:
     """Where each of a segment's words stands in the message as it was typed."""
-    located = list(locate_words(text))
+    located = [(speller.word(word), first, last) for word, first, last in locate_words(text)]
     spans: list[Span | None] = []
     for word in words:
         ahead = range(start, min(start + SKIPPED_WORDS, len(located)))
@@ -35,7 +36,7 @@ def typed_spans(text: str, words: Sequence[str], start: int) -> list[Span | None
 
 
 def evidence(
-    text: str, sources: dict[int, Segment], names: Sequence[str], cascade: Cascade
+    text: str, sources: dict[int, Segment], names: Sequence[str], cascade: Cascade, speller: Speller
 ) -> list[IntentEvidence]:
     """For each intent, leave out each word of its source and score that with the same stage."""
     segments = {id(segment): segment for segment in sources.values()}
@@ -44,7 +45,7 @@ def evidence(
     def trials(key: int) -> list[tuple[Span, list[float]]]:
         segment = segments[key]
         located = list(locate_words(segment.text))
-        typed = typed_spans(text, [word for word, _, _ in located], segment.start)
+        typed = typed_spans(text, [word for word, _, _ in located], segment.start, speller)
         placed = [(span, own[1:]) for span, own in zip(typed, located, strict=True) if span]
         if not placed:
             return []

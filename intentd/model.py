@@ -13,7 +13,8 @@ from intentd.encoder import Encoder
 from intentd.errors import DamagedModelError, OptionError, UnknownIntentError
 from intentd.fingerprints import fingerprints
 from intentd.metadata import Metadata
-from intentd.text import canonical, words_of
+from intentd.spelling import Speller
+from intentd.text import canonical, spelled_words, words_of
 from intentd.withdrawal import Withdrawals
 
 DEFAULT_OPTIONS = Options()
@@ -54,8 +55,10 @@ class Model:
         self.metadata = metadata
         self.cascade = Cascade.from_state(state["cascade"], encoder)
         self._withdrawals = Withdrawals.from_state(state["withdrawals"])
+        self._speller = Speller(state["vocabulary"].split(), encoder)
         self._longest_whole: int | None = state["longest_whole"]
         """None for a model of documents, which reads every text whole."""
+        self._replies: Flags = state["replies"]
         self._phrases: list[str] = state["phrases"]
         """For each intent, its examples, one a line."""
         self._fingerprints = state["fingerprints"]
@@ -67,7 +70,9 @@ class Model:
         return {
             "cascade": self.cascade.state(),
             "withdrawals": self._withdrawals.state(),
+            "vocabulary": " ".join(self._speller.vocabulary),
             "longest_whole": self._longest_whole,
+            "replies": self._replies,
             "phrases": self._phrases,
             "fingerprints": self._fingerprints,
             "probes": self._probes,
@@ -153,10 +158,13 @@ class Model:
         ruled_out: list[int] = []
         if self._longest_whole is not None:
             text, ruled_out = self._withdrawals.apply(text, self.cascade)
-        words = words_of(text)
+        if words := spelled_words(text):
+            text, words = self._speller.mend(text, words)
+        elif not self._speller.known.isdisjoint(marks := words_of(text)):
+            words = marks  # Bare punctuation means something only where examples have it.
         whole = Segment(text, words) if words else None
         runs = [] if self._longest_whole is None else clauses.runs_of(text, len(words))
-        if runs and self._longest_whole and len(words) > self._longest_whole:
+        if self._longest_whole and runs and len(words) > self._longest_whole:
             whole = None
         return Scored(typed, len(words), whole, runs, ruled_out)
 
@@ -195,10 +203,10 @@ class Model:
         if whole and not parts and allowed is None and not scored.ruled_out:
             return whole.probabilities
 
-        def adjusted(segment: Segment, toll: float) -> Floats:
-            if allowed is None and not scored.ruled_out and not toll:
+        def adjusted(segment: Segment, toll: Floats | None) -> Floats:
+            if allowed is None and not scored.ruled_out and toll is None:
                 return segment.probabilities
-            scores = segment.scores - toll
+            scores = segment.scores - (0 if toll is None else toll)
             scores[scored.ruled_out] = 0
             if allowed is not None:
                 scores[~allowed] = 0
@@ -206,11 +214,11 @@ class Model:
             probabilities: Floats = calibration.probabilities(scores[None])[0]
             return probabilities
 
-        of_whole = adjusted(whole, 0) if whole else None
+        of_whole = adjusted(whole, None) if whole else None
         if not parts:
             return np.zeros(len(self._names)) if of_whole is None else of_whole
-        toll = clauses.toll(scored.word_count)
-        of_parts = np.array([adjusted(part, toll) for part in parts])
+        tolls = (clauses.toll(part, scored.word_count, self._replies) for part in parts)
+        of_parts = np.array(list(map(adjusted, parts, tolls)))
         sizes = [len(part.words) for part in parts]
         return clauses.combine(of_whole, of_parts, sizes, self.metadata.threshold)
 
@@ -234,5 +242,5 @@ class Model:
                     phrases.setdefault(phrase, []).append(names[intent])
             text = sources[leading[0]].text if sources else ""
             examples = explain.neighbours(text, phrases, self.cascade.encoder)
-        evidence = explain.evidence(scored.text, sources, names, self.cascade)
+        evidence = explain.evidence(scored.text, sources, names, self.cascade, self._speller)
         return Explanation(scored.used_encoder, evidence, examples)

@@ -1,10 +1,12 @@
 """What a model keeps from its examples besides its heads, laid out as `Model` reads it."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
-from intentd.arrays import State
+from intentd.arrays import Ints, State
 from intentd.cascade import Cascade
 from intentd.fingerprints import fingerprints
 from intentd.text import words_of
@@ -14,21 +16,27 @@ from training.rows import Rows
 # If the usual example has more words than this, the examples are documents.
 DOCUMENT_WORDS = 40
 LONGEST_WHOLE = 80
+# An intent whose usual example is this short is a reply, such as yes, no or thanks.
+REPLY_WORDS = 2
 FORBIDDING_SHARE = 0.15
 PHRASES_PER_INTENT, PHRASE_LENGTH = 1_000, 300
 PROBES = 4
 
 
 def model_state(rows: Rows, cascade: Cascade) -> State:
-    lengths = [len(words) for words in rows.words[: len(rows.examples)]]
+    lengths = np.array([len(words) for words in rows.words[: len(rows.examples)]])
+    members = list(map(np.flatnonzero, rows.targets[: len(rows.examples)].T))
+    counts = Counter(chain.from_iterable(rows.words[: len(rows.examples)]))
     documents = np.median(lengths) > DOCUMENT_WORDS
     longest_whole = max(LONGEST_WHOLE, 2 * int(np.quantile(lengths, 0.99)))
     probes = [text[:PHRASE_LENGTH] for text in spread(rows.texts[: len(rows.examples)], PROBES)]
     return {
         "cascade": cascade.state(),
         "withdrawals": learn_withdrawals(rows).state(),
+        "vocabulary": "" if documents else " ".join(word for word, _ in counts.most_common()),
         "longest_whole": None if documents else longest_whole,
-        "phrases": [phrases_of(rows, column) for column in range(len(rows.intents))],
+        "replies": np.array([np.median(lengths[own]) <= REPLY_WORDS for own in members]),
+        "phrases": [phrases_of(rows, own) for own in members],
         "fingerprints": np.unique(fingerprints(rows.words[: len(rows.examples)])),
         "probes": {
             "texts": probes,
@@ -44,8 +52,7 @@ def spread(texts: Sequence[str], most: int) -> Sequence[str]:
     return texts[:: max(1, -(-len(texts) // most))]
 
 
-def phrases_of(rows: Rows, column: int) -> str:
-    members = np.flatnonzero(rows.targets[: len(rows.examples), column])
+def phrases_of(rows: Rows, members: Ints) -> str:
     texts = spread([rows.examples[row].text for row in members], PHRASES_PER_INTENT)
     return "\n".join(" ".join(text[:PHRASE_LENGTH].split()) for text in texts)
 
