@@ -94,6 +94,7 @@ PLAIN = {
     "utf16.json": json.dumps(RECORDS, ensure_ascii=False).encode("utf-16"),
     "json.txt": RECORDS,
     "map.yml": "greet:\n- привет\nfly: to Paris\nnone: |\n  погода\n",
+    "pasted.yml": "greet:\n  - привет\nfly: [to Paris]\nnone: [погода]".replace(" ", "\xa0"),
     "cp1251.yaml": "---\ngreet: [привет]\n---\nfly: [to Paris]\nnone: [погода]".encode("cp1251"),
     "fast.txt": "__label__greet привет\n\nto Paris __label__fly\n__label__none\tпогода",
 }

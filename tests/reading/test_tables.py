@@ -21,6 +21,8 @@ SAVED = {
     "spaces": 'text, intent\n "добрый день, бот" , greet \nпривет, greet\nгде заказ?, статус',
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "code fence": f"```csv\n{CLEAN}```\n",
+    "no-break spaces": CLEAN.replace(" ", "\xa0"),
+    "padded with NUL": CLEAN.replace("статус", "статус\0"),
     "decomposed": CLEAN.replace("й", "и\u0306"),
     "joined files": CLEAN.replace("привет", "\ufefftext,intent\nпривет"),
     **{encoding: CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1251")},
@@ -158,6 +160,7 @@ def test_an_ambiguous_table_names_the_flag_that_reads_it(read, table, message, o
     [
         ("", "faq.csv: the file is empty"),
         ("text,intent\n", "faq.csv: no examples were found"),
+        ("text,intent\n,a\n,b", "no examples were found.*line 2: skipped, as the text is empty"),
         ("text,intent\nhi,a\ngood day, bot,a\n", "line 3: more cells.*quotes"),
         ("hi,a\nhey,a\nyo,a\ngood day, bot,a\n", "line 4: more cells.*quotes"),
         ('text,intent\n"hi,a\nbye,b\n', "line 2: a quote opens"),

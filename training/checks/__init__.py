@@ -2,30 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
-from training.checks.counting import count_findings, rows_per_intent
+from training.checks.counting import count_findings, group_twins, rows_per_intent
 from training.checks.findings import LEVELS, Finding
+from training.checks.scoring import score_findings
 from training.examples import Example
+from training.held_out import HeldOut
 from training.reading import Dataset
 from training.wording import quoted
-
-if TYPE_CHECKING:
-    from training.held_out import HeldOut
 
 __all__ = ["LEVELS", "Finding", "check_dataset", "rows_per_intent", "summarise"]
 
 _SHOWN_PER_KIND = 3
 
 
-def check_dataset(dataset: Dataset, held_out: "HeldOut | None") -> list[Finding]:
+def check_dataset(dataset: Dataset, held_out: HeldOut | None) -> list[Finding]:
     """Every finding, gravest first."""
     findings = [*_reading_findings(dataset), *_example_findings(dataset.examples, held_out)]
     kinds = list(dict.fromkeys(finding.kind for finding in findings))
     return sorted(findings, key=lambda f: (LEVELS.index(f.level), kinds.index(f.kind)))
 
 
-def summarise(examples: Sequence[Example], held_out: "HeldOut | None") -> list[str]:
+def summarise(examples: Sequence[Example], held_out: HeldOut | None) -> list[str]:
     """Lines for `train`: the first few warnings of each kind, and how many more there are."""
     by_kind: defaultdict[str, list[Finding]] = defaultdict(list)
     for finding in _example_findings(examples, held_out):
@@ -42,8 +40,11 @@ def summarise(examples: Sequence[Example], held_out: "HeldOut | None") -> list[s
     return lines
 
 
-def _example_findings(examples: Sequence[Example], held_out: "HeldOut | None") -> Iterator[Finding]:
-    yield from count_findings(examples)
+def _example_findings(examples: Sequence[Example], held_out: HeldOut | None) -> Iterator[Finding]:
+    twins = group_twins(examples)
+    yield from count_findings(examples, twins)
+    if held_out:
+        yield from score_findings(held_out, twins)
 
 
 def _reading_findings(dataset: Dataset) -> Iterator[Finding]:

@@ -10,6 +10,9 @@ from training.examples import Example
 from training.labels import join_label
 from training.wording import counted, listed, quoted
 
+Twins = defaultdict[str, list[Example]]
+"""The rows that have the same words, by `duplicate_key`."""
+
 FEW_EXAMPLES = 5
 IMBALANCE_RATIO = 20
 _CATCH_ALLS = {"other", "outofscope", "oos", "fallback", "nointent", "другое", "прочее"}
@@ -20,11 +23,16 @@ def rows_per_intent(examples: Sequence[Example]) -> dict[str, int]:
     return dict(sorted(Counter(name for row in examples for name in row.intents).items()))
 
 
-def count_findings(examples: Sequence[Example]) -> Iterator[Finding]:
-    twins: defaultdict[str, list[Example]] = defaultdict(list)
-    first_places: dict[str, str] = {}
+def group_twins(examples: Sequence[Example]) -> Twins:
+    twins: Twins = defaultdict(list)
     for example in examples:
         twins[duplicate_key(example.text)].append(example)
+    return twins
+
+
+def count_findings(examples: Sequence[Example], twins: Twins) -> Iterator[Finding]:
+    first_places: dict[str, str] = {}
+    for example in examples:
         for name in example.intents:
             first_places.setdefault(name, example.place)
     sizes = Counter(
@@ -51,7 +59,7 @@ def _repeat(rows: list[Example]) -> Finding:
     intents = tuple(dict.fromkeys(name for row in rows for name in row.intents))
     by_label = {frozenset(row.intents): row for row in reversed(rows)}
     if len(by_label) == 1:
-        message = f"{quoted(text)} is there {len(rows)} times and counts once: {_all(places)}."
+        message = f"{quoted(text)} is there {len(rows):,} times: {_all(places)}."
         return Finding("note", "duplicate", message, places, intents, text)
     labels = " and ".join(
         f"{quoted(join_label(row.intents))} ({row.place})"

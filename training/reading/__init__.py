@@ -42,9 +42,10 @@ def read_examples(paths: Sequence[Path], options: ReadOptions = _NO_OPTIONS) -> 
             part.warnings.append(f"{path}: no examples were found in it.")
         found.absorb(part)
     if not found.examples:
+        cause = f" {found.warnings[0]}" if len(found.warnings) > len(paths) else ""
         raise DataError(
             f"{found.name}: no examples were found. Each needs a text and an intent; "
-            "check that the file or export includes the training phrases."
+            f"check that the file or export includes the training phrases.{cause}"
         )
 
     if options.rename:

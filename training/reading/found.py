@@ -87,8 +87,9 @@ class Found:
 def tidy(text: str) -> str:
     """One spelling for what looks the same, and nothing that cannot be written out again."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", text).replace("\ufeff", ""))
-    return text.replace("\r\n", "\n").replace("\r", "\n").strip()
+        text = _SURROGATE.sub("\ufffd", text).replace("\ufeff", "").replace("\xa0", " ")
+        text = unicodedata.normalize("NFC", text)
+    return text.replace("\0", " ").replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
 def intents_of(names: Iterable[str]) -> tuple[str, ...]:

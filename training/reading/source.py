@@ -92,6 +92,8 @@ class Source:
         if text.count("\0") > 1 + len(text) // 50:
             raise self._unclear_encoding()
         text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+        # Text copied from a web page is indented with no-break spaces, which no parser accepts.
+        text = text.replace("\xa0", " ")
         fenced = _CODE_FENCE.fullmatch(text)
         return fenced[1] + fenced[2] if fenced else text
 
