@@ -87,6 +87,18 @@ def test_replicas_behind_nginx_lose_no_request_when_one_is_killed(lexical_store,
     assert KEY not in log
 
 
+def test_a_damaged_model_does_not_take_the_replicas_out_of_service(own_store, tmp_path):
+    program("nginx")
+    (own_store.folder("office", 1) / "model.joblib").write_bytes(b"cut")
+    with (
+        running_server(own_store.root) as replica,
+        running_nginx(tmp_path, [replica, replica]) as http,
+    ):
+        asked = [{"text": "hi", "model": name} for name in ("office", "office", "shop")]
+        statuses = [http.post("/classify", json=body).status_code for body in asked]
+    assert statuses == [503, 503, 200]
+
+
 def test_the_manifests_build_and_refer_to_each_other():
     built = subprocess.check_output([program("kubectl"), "kustomize", ROOT / "deploy/kubernetes"])
     specs = {item["kind"]: item["spec"] for item in yaml.safe_load_all(built)}
