@@ -15,7 +15,6 @@ from training.demo import BOTS, Bot
 
 if TYPE_CHECKING:
     from app.settings import Settings
-    from intentd.metadata import Metadata
     from intentd.store import Store
 
 
@@ -62,11 +61,12 @@ def demo(
 
 def _train(store: "Store", bot: Bot, encoder: str) -> None:
     from intentd.metadata import TrainingOptions
+    from training.changes import current_version
 
     examples = load_examples([bot.path], ReaderFlags())
-    if stored := _working_version(store, bot.name):
+    if stored := current_version(store, bot.name):
         is_users_own = set(stored.intents) != {name for row in examples for name in row.intents}
-        if is_users_own or stored.options.encoder == encoder:
+        if is_users_own or (stored.options.encoder == encoder and _loads(store, bot.name)):
             return
 
     from training.pipeline import train
@@ -79,13 +79,14 @@ def _train(store: "Store", bot: Bot, encoder: str) -> None:
     note(f"{bot.name}: {len(metadata.intents)} intents, held-out accuracy {accuracy}.")
 
 
-def _working_version(store: "Store", name: str) -> "Metadata | None":
+def _loads(store: "Store", name: str) -> bool:
     from intentd import load
 
     try:
-        return load(store.root, name).metadata
+        load(store.root, name)
     except StoreError:
-        return None
+        return False
+    return True
 
 
 def _print_directions(settings: "Settings", models: Path) -> None:

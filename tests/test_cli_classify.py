@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -53,7 +54,7 @@ def test_options_reach_the_model(cli, own_store):
 
 def test_an_explanation_shows_words_and_examples(cli, own_store):
     printed = cli("classify", "please cancel my order", "--explain").stdout
-    assert "for cancel_order: cancel +" in printed
+    assert re.search(r"^  for cancel_order: .*cancel \+0\.\d\d", printed, re.MULTILINE)
     assert 'like "cancel my order" (cancel_order' in printed
 
 

@@ -52,9 +52,11 @@ def test_the_printed_curl_lines_get_both_their_intents(demo_store, shop_store, o
     assert demo_store.versions("shop") == [1], "what is already trained is reused"
 
 
-def test_the_demo_leaves_a_users_model_of_the_same_name_alone(demo_store, office_store):
-    shutil.copytree(office_store.root, demo_store.root)
+def test_the_demo_trains_its_damaged_bot_again_and_leaves_a_users_model_alone(demo_store):
     train_into(demo_store, "shop", bot_examples(BOTS[0].path)[:60], encoder="none")
-    with running_server("unused", command=DEMO) as server:
-        assert server.classify("hello")["version"] == 1
-        assert "without a sentence encoder" not in server.log()
+    train_into(demo_store, "office", bot_examples(BOTS[1].path), encoder="none")
+    for bot in BOTS:
+        (demo_store.folder(bot.name, 1) / "model.joblib").write_bytes(b"cut")
+    with running_server("unused", command=(*DEMO, "--encoder", "none")) as server:
+        assert server.classify("привет", model="office")["version"] == 2
+    assert demo_store.versions("shop") == [1]
