@@ -50,8 +50,8 @@ export async function call(path, { body, signal } = {}) {
 /** The shell command that makes the same request. It names the key's variable, never the key. */
 export function asCurl(path, body) {
   const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
-  const headers = ["-H 'Content-Type: application/json'"];
-  if (key) headers.push('-H "X-API-Key: $INTENTD_API_KEY"');
-  const url = quoted(new URL(path, location.origin + location.pathname).href);
-  return `curl ${url} ${headers.join(" ")} \\\n  -d ${quoted(JSON.stringify(body))}`;
+  const url = new URL(path, location.origin + location.pathname);
+  const lines = [`curl ${quoted(url.href)}`, "-H 'Content-Type: application/json'"];
+  if (key) lines.push('-H "X-API-Key: $INTENTD_API_KEY"');
+  return [...lines, `-d ${quoted(JSON.stringify(body))}`].join(" \\\n  ");
 }

@@ -88,7 +88,7 @@ def test_the_curl_line_can_be_copied_and_makes_the_same_request(visit, server):
     page = visit(server, permissions=["clipboard-read", "clipboard-write"])
     page.get_by_label("Model", exact=True).select_option("office")
     expect(page.locator("#intents-title")).to_contain_text("office")
-    text = "it's \"$HOME\" \\ `pwd`\nхочу в отпуск"
+    text = 'it\'s "$HOME" \\ `pwd`\nхочу в отпуск'
     card = ask(page, text)
     assert run_curl(card) == server.classify(text, model="office")
     card.get_by_role("button", name="Copy").click()
@@ -149,11 +149,11 @@ def test_versions_can_be_picked_compared_and_followed(visit, own_store):
         assert run_curl(right)["version"] == 2
 
         page.get_by_label("Compare with").select_option("")
-        page.get_by_label("Version").select_option("2")
+        page.get_by_label("Version", exact=True).select_option("2")
         expect(left.locator(".chip")).to_have_text(["money_back"])
         expect(right).to_be_hidden()
 
-        page.get_by_label("Version").select_option("")
+        page.get_by_label("Version", exact=True).select_option("")
         expect(left.locator(".chip")).to_have_text(["refund"])
         own_store.activate("shop", 2)
         while server.classify("hi")["version"] != 2:
