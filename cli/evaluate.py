@@ -7,11 +7,11 @@ import typer
 
 from cli.options import DEFAULT_MODELS, Json, Models, StoredName, StoredVersion, load_model
 from cli.reading import ReaderFlags, load_examples, reads_data
+from cli.reporting import Report, write_model_report
 from cli.terminal import note, percent, print_json, print_table, show_progress
 from intentd.errors import IntentdError, OptionError
 
 if TYPE_CHECKING:
-    from intentd.metadata import Metadata
     from training.evaluation import Evaluation
 
 
@@ -37,6 +37,7 @@ def evaluate(
         float | None,
         typer.Option("--min-accuracy", metavar="SHARE", help="Fail below this, such as 0.9."),
     ] = None,
+    report: Report = None,
     as_json: Json = False,
 ) -> None:
     """Score a trained model on labelled rows that it has not seen."""
@@ -56,20 +57,26 @@ def evaluate(
     if as_json:
         print_json({"model": metadata.name, "version": metadata.version} | result.model_dump())
     else:
-        _print_evaluation(metadata, result)
+        print(f"Model {metadata.name} version {metadata.version}. {_scored(result)}\n")
+        _print_evaluation(result)
+    if report:
+        write_model_report(report, metadata, _scored(result), result, model)
     if min_accuracy is not None:
         _enforce(min_accuracy, result.accuracy)
 
 
-def _print_evaluation(metadata: "Metadata", result: "Evaluation") -> None:
-    from training.figures import figures
+def _scored(result: "Evaluation") -> str:
     from training.wording import counted
 
-    print(
-        f"Model {metadata.name} version {metadata.version} on {counted(result.rows, 'row')} "
-        f"({result.rows - result.in_scope_rows:,} out of scope), "
-        f"at threshold {result.threshold:.2f}.\n"
+    return (
+        f"Scored on {counted(result.rows, 'test row')} ({result.rows - result.in_scope_rows:,} "
+        f"out of scope) at threshold {result.threshold:.2f}."
     )
+
+
+def _print_evaluation(result: "Evaluation") -> None:
+    from training.figures import figures
+
     first, *rest = ([one.name, one.value.rjust(6), one.meaning] for one in figures(result))
     print_table(first, rest)
     tested = [(intent, one) for intent, one in result.per_intent.items() if one.examples]

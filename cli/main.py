@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from cli.classify import classify
+from cli.compare import compare
 from cli.data import check, convert
 from cli.demo import demo
 from cli.evaluate import evaluate
@@ -27,6 +28,7 @@ app.command()(train)
 app.command()(serve)
 app.command()(classify)
 app.command()(evaluate)
+app.command()(compare)
 app.command()(check)
 app.command()(convert)
 app.command()(review)

@@ -8,7 +8,9 @@ import typer
 
 from cli.options import DEFAULT_MODELS, DEFAULT_NAME, Json, Models
 from cli.reading import Data, ReaderFlags, load_examples, reads_data
+from cli.reporting import Report, write_training_report
 from cli.terminal import note, print_json, show_progress
+from cli.tuning import Tune, TuneSeconds, train_and_tell, tuning_seconds
 from intentd.errors import DataError, OptionError
 
 if TYPE_CHECKING:
@@ -61,6 +63,9 @@ def train(
             help="Adapt the encoder to your data. Slower, and needs the deep extra.",
         ),
     ] = None,
+    tune: Tune = False,
+    tune_seconds: TuneSeconds = None,
+    report: Report = None,
     activate: Annotated[
         bool,
         typer.Option("--activate/--no-activate", help="Serve the new version, or only stage it."),
@@ -81,6 +86,7 @@ def train(
     chosen = {key: value for key, value in chosen.items() if value is not None}
     if threshold is not None:
         chosen["threshold"] = _parse_threshold(threshold)
+    seconds = tuning_seconds(tune, tune_seconds)
     store = Store(models)
     options = _merge_options(current_version(store, name), chosen, parse_params(param))
     find_parameters(options.algorithm, options.params)  # Refused before any data is read.
@@ -90,8 +96,13 @@ def train(
     from training.checks import summarise
 
     with store.training():
-        with show_progress() as progress:
-            trained = pipeline.train(examples, options, store.encoders, progress)
+        if seconds is None:
+            with show_progress() as progress:
+                trained = pipeline.train(examples, options, store.encoders, progress)
+            reported = trained.held_out
+        else:
+            fixed = parse_params(param).keys()
+            trained, reported = train_and_tell(examples, options, seconds, fixed, store.encoders)
         for line in summarise(examples, trained.held_out):
             note(line)
         # Asked again, since another training may have finished in the meantime.
@@ -105,6 +116,8 @@ def train(
         print_json(metadata.model_dump(mode="json") | {"active": activate, "changes": changes})
     else:
         print_summary(metadata, changes, store.folder(name, metadata.version), activate)
+    if report:
+        write_training_report(report, metadata, reported, trained.model)
     command = _activation_command(models, metadata)
     if held_back:
         raise DataError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from pydantic import BaseModel, Field, InstanceOf
@@ -30,7 +31,8 @@ class Marks:
     probabilities: Floats
     """[examples, intents]"""
     targets: Flags
-    threshold: float
+    threshold: float | Floats
+    """[examples, 1] where the rows were answered by different models."""
 
     @property
     def in_scope(self) -> Flags:
@@ -114,16 +116,17 @@ def evaluate(
     probabilities = probabilities_of(model, texts, progress)
     threshold = model.metadata.threshold if threshold is None else threshold
     graded = grade(intents, examples, probabilities, threshold)
-    seen = model.trained_on(texts)
     encoded = sum(map(model.needs_encoder, texts)) if model.metadata.encoder else 0
+    graded = graded.model_copy(update={"encoder_share": encoded / len(texts)})
+    return with_overlap(graded, model.trained_on(texts))
+
+
+def with_overlap(graded: Evaluation, seen: Flags) -> Evaluation:
+    """`seen` flags the rows that the model was trained on."""
     marks = graded.marks
-    return graded.model_copy(
-        update={
-            "encoder_share": encoded / len(texts),
-            "rows_in_training": [examples[row].place for row in np.flatnonzero(seen)],
-            "unseen_accuracy": share(marks.top_is_right[marks.in_scope & ~seen]),
-        }
-    )
+    places = [example.place for example in compress(marks.examples, seen)]
+    rest = share(marks.top_is_right[marks.in_scope & ~seen])
+    return graded.model_copy(update={"rows_in_training": places, "unseen_accuracy": rest})
 
 
 def check_labels(intents: Sequence[str], examples: Sequence[Example]) -> None:
@@ -154,7 +157,10 @@ def probabilities_of(model: Model, texts: Sequence[str], progress: Progress = si
 
 
 def grade(
-    intents: Sequence[str], examples: Sequence[Example], probabilities: Floats, threshold: float
+    intents: Sequence[str],
+    examples: Sequence[Example],
+    probabilities: Floats,
+    threshold: float | Floats,
 ) -> Evaluation:
     """`probabilities` is [examples, intents], from any source that did not see the examples."""
     unknown = sorted({name for example in examples for name in example.intents} - set(intents))
@@ -172,7 +178,7 @@ def grade(
     return Evaluation(
         rows=len(examples),
         in_scope_rows=int(marks.in_scope.sum()),
-        threshold=threshold,
+        threshold=float(np.median(threshold)),
         accuracy=metrics.accuracy(padded, targets),
         macro_f1=metrics.macro_f1(per_intent),
         calibration_error=metrics.calibration_error(padded, targets),

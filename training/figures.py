@@ -1,9 +1,17 @@
-"""An evaluation's figures and warnings in words, for the terminal and the report alike."""
+"""Figures, rankings and warnings in words, for the terminal and the report alike."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from training.evaluation import Evaluation
+from training.uncertainty import Estimate
 from training.wording import counted, listed, quoted
+
+if TYPE_CHECKING:
+    from training.comparison import Comparison
+    from training.tuning import Search
 
 
 @dataclass(frozen=True)
@@ -13,13 +21,32 @@ class Figure:
     meaning: str
 
 
+@dataclass(frozen=True)
+class Standing:
+    """One line of a ranking."""
+
+    algorithm: str
+    accuracy: Estimate
+    macro_f1: Estimate
+    training: str
+    latency: str
+    size: str
+    contender: bool
+    verdict: str
+    tuned: str
+
+
 def figures(evaluation: Evaluation) -> list[Figure]:
     """Those that the rows bear on, most important first."""
     outside = evaluation.out_of_scope
     shares = [
         ("Accuracy", evaluation.accuracy, "in-scope rows whose top intent is right"),
         ("Macro F1", evaluation.macro_f1, "the mean of the intents' F1"),
-        ("Accepted and right", evaluation.accepted_and_right, "and reaches the threshold"),
+        (
+            "Accepted and right",
+            evaluation.accepted_and_right,
+            "right, and at or above the threshold",
+        ),
         ("Micro F1", evaluation.micro_f1, "of all accepted intents"),
         ("Exact match", evaluation.exact_match, "rows given just their own intents"),
     ]
@@ -27,7 +54,7 @@ def figures(evaluation: Evaluation) -> list[Figure]:
         shares += [
             ("Out-of-scope recall", outside.recall, "none rows given no intent"),
             ("Out-of-scope precision", outside.precision, "refusals that were none rows"),
-            ("Out-of-scope F1", outside.f1, "of those two"),
+            ("Out-of-scope F1", outside.f1, "of that recall and precision"),
         ]
     if evaluation.encoder_share:
         shares += [("Needed the encoder", evaluation.encoder_share, "the rest took the quick path")]
@@ -62,3 +89,43 @@ def warnings(evaluation: Evaluation) -> list[str]:
             + ("" if rest is None else f" Accuracy on the other rows is {rest:.1%}.")
         )
     return found
+
+
+def standings(comparison: "Comparison") -> list[Standing]:
+    best, lines = comparison.ranking[0], []
+    for entry in comparison.ranking:
+        gap = f"{100 * (best.accuracy.value - entry.accuracy.value):.1f} points lower"
+        verdict = "best" if entry is best else "within noise" if entry.within_noise else gap
+        cost = entry.cost
+        lines.append(
+            Standing(
+                entry.algorithm,
+                entry.accuracy,
+                entry.macro_f1,
+                f"{cost.training_seconds:.1f} s",
+                f"{cost.latency_ms:.2f} ms",
+                f"{cost.size_bytes / 1e6:.1f} MB",
+                entry.within_noise,
+                verdict,
+                tuned(entry.searches),
+            )
+        )
+    return lines
+
+
+def tuned(searches: "Sequence[Search]") -> str:
+    """What one search found, or what most folds' searches did. Empty for no search."""
+    if not searches:
+        return ""
+    outcome, folds = Counter(map(found_by, searches)).most_common(1)[0]
+    trials = counted(sum(search.tried for search in searches), "trial")
+    among = f" in {folds} of {len(searches)} folds" if len(searches) > 1 else ""
+    return f"{outcome}{among} ({trials})"
+
+
+def found_by(search: "Search") -> str:
+    if search.changed:
+        return " ".join(f"{key}={value}" for key, value in search.changed.items())
+    if search.candidates < 2:
+        return "nothing to search"
+    return "no clear gain" if search.tried > 1 else "too little time; raise --tune-seconds"

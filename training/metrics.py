@@ -38,7 +38,7 @@ def calibration_error(probabilities: Floats, targets: Flags) -> float | None:
     return float(np.abs(np.bincount(bins, tops - right)).sum() / len(tops)) if len(tops) else None
 
 
-def predictions(probabilities: Floats, targets: Flags, threshold: float) -> Flags:
+def predictions(probabilities: Floats, targets: Flags, threshold: float | Floats) -> Flags:
     """What per-intent figures count: the accepted intents.
 
     In single-label data an in-scope row counts as its top intent, so that the figures show which
