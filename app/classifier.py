@@ -12,12 +12,13 @@ import joblib
 from starlette.types import Receive
 
 from app.errors import Refusal
+from app.express import Express
 from app.lanes import Job, Lane
 from app.metrics import ServerMetrics
 from app.review import ReviewLog
 from app.settings import Settings
 from intentd.answer import Answer, Options
-from intentd.model import Model, Scored
+from intentd.model import QUICK_LENGTH, Model, Scored
 
 Render = Callable[[Answer], bytes]
 
@@ -38,6 +39,8 @@ class Classifier:
         self._settings = settings
         self._metrics = metrics
         self._review = review
+        self._express = Express()
+        self._express_length = min(QUICK_LENGTH, settings.max_text_length)
         cores = max(1, joblib.cpu_count() // settings.workers)
         threads = settings.threads or min(cores, _MAX_DEFAULT_THREADS)
         self._short = Lane("short", threads, _SHORT_BATCH_WORK, settings.max_short_queue_work)
@@ -46,10 +49,10 @@ class Classifier:
     async def one(
         self, model: Model, text: str, options: Options, render: Render, receive: Receive
     ) -> bytes:
-        if not options.explain and len(text) <= self._settings.max_text_length:
-            scored = model.score_quickly(text)
-            if scored is not None:
-                return self._finish(model, options, render, text, scored)
+        if not options.explain and len(text) <= self._express_length:
+            finish = partial(self._finish, model, options, render)
+            if answer := await self._express.submit(model, text, finish):
+                return answer
         return (await self.many(model, [text], options, render, receive))[0]
 
     async def many(

@@ -29,6 +29,7 @@ CODES: dict[str, tuple[int, str]] = {
 
 _HEADERS = {
     401: [(b"www-authenticate", b"Bearer")],
+    408: [(b"connection", b"close")],
     429: [(b"retry-after", b"1")],
     503: [(b"retry-after", b"1")],
 }

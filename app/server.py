@@ -1,10 +1,11 @@
 """Run the service under uvicorn, in one process or several."""
 
+import os
 import shutil
 import signal
 import socket
 import sys
-from contextlib import suppress
+import threading
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 # Longer than the 60 s for which proxies and load balancers keep an idle connection, so that it is
 # never this end that closes one just as a request is sent on it.
 _KEEP_ALIVE_SECONDS = 75
+_EXIT_SECONDS = 1
 
 
 def run(settings: Settings) -> None:
@@ -62,10 +64,18 @@ def run(settings: Settings) -> None:
 
 
 def _run_here(config: uvicorn.Config, listener: socket.socket) -> None:
-    # uvicorn raises the signal again once it has drained; a stop that was asked for is a success.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop, _exit)
+    uvicorn.Server(config).run([listener])
+
+
+def _exit(*_: object) -> None:
+    """uvicorn raises the signal again once it has drained. A stop that was asked for succeeds."""
+    # Python waits for every thread, and one may be deep in a text that nobody now wants.
+    deadline = threading.Timer(_EXIT_SECONDS, os._exit, [0])
+    deadline.daemon = True
+    deadline.start()
+    sys.exit(0)
 
 
 def _run_workers(config: uvicorn.Config, listener: socket.socket) -> None:

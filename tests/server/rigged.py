@@ -9,10 +9,11 @@ import os
 import time
 from pathlib import Path
 
+from app import express
 from cli.main import main
 from intentd.model import Model
 
-score, score_quickly = Model.score, Model.score_quickly
+score = Model.score
 
 
 def rigged_score(model, texts):
@@ -29,21 +30,11 @@ def rigged_score(model, texts):
     return score(model, texts)
 
 
-def rigged_score_quickly(model, text):
-    return None if text.startswith(("hold ", "queued")) else score_quickly(model, text)
-
-
-def run():
-    probe = Model.probe
-
-    def probe_then_rig(model):
-        probe(model)
-        model.score = rigged_score.__get__(model)
-        model.score_quickly = rigged_score_quickly.__get__(model)
-
-    Model.probe = probe_then_rig
-    main()
+def rigged_score_at_once(model, texts):
+    return [None if t.startswith(("hold ", "queued")) else score(model, [t])[0] for t in texts]
 
 
 if __name__ == "__main__":
-    run()
+    Model.score = rigged_score
+    express.score_at_once = rigged_score_at_once
+    main()

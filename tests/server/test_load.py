@@ -5,6 +5,7 @@ import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from http.client import HTTPResponse
 
 import httpx
 import pytest
@@ -54,9 +55,9 @@ def held(server, folder, padding=""):
 
 @contextmanager
 def sent(server, path, body, declared=None):
-    """A request on a connection of its own, which the server has read. Its answer is left unread."""
+    """A request on a connection of its own, which the server has read. Its answer is not read."""
     content = json.dumps(body).encode()
-    head = f"POST {path} HTTP/1.1\r\nHost: test\r\nConnection: close\r\n"
+    head = f"POST {path} HTTP/1.1\r\nHost: test\r\n"
     head += f"Content-Length: {declared or len(content)}\r\n\r\n"
     with socket.create_connection(("127.0.0.1", server.port), timeout=30) as connection:
         connection.sendall(head.encode() + content)
@@ -66,9 +67,9 @@ def sent(server, path, body, declared=None):
 
 
 def reply(connection):
-    with connection.makefile("rb") as stream:
-        head, _, body = stream.read().partition(b"\r\n\r\n")
-    return int(head.split()[1]), json.loads(body)
+    with HTTPResponse(connection) as response:
+        response.begin()
+        return response.status, json.loads(response.read())
 
 
 def test_default_limits_admit_their_stated_sizes_and_name_what_is_over(server):

@@ -25,8 +25,10 @@ def test_schemathesis_finds_no_server_error_and_no_mismatch(server, tmp_path):
         "--seed=1",
         "--phases=examples,coverage,fuzzing",
     ]
+    # Given one header, it would make up the other, and expect a refusal despite the right key.
+    headers = [f"--header=X-API-Key:{KEY}", f"--header=Authorization:Bearer {KEY}"]
     result = subprocess.run(
-        [*command, *options, f"--header=X-API-Key:{KEY}"],
+        [*command, *options, *headers],
         cwd=tmp_path,
         capture_output=True,
         encoding="utf-8",

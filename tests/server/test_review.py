@@ -17,7 +17,7 @@ def note(log, text, confidence=0.1, model="shop"):
 def test_unanswered_traffic_becomes_a_sheet_that_trains_once_labelled(own_store, cli, tmp_path):
     log, sheet = tmp_path / "review.db", tmp_path / "sheet.csv"
     with running_server(own_store.root, review_log=log) as server:
-        for text in ["=zxq+wvb", "qzx vbnk", "QZX  vbnk!", "good evening", " "]:
+        for text in ["=zxq wvb", "qzx vbnk", "QZX  vbnk!", "good evening", " "]:
             server.classify(text)
         server.classify("good evening", allowed_intents=["affirm", "deny"])
         server.http.post("/classify/batch", json={"texts": ["qzx vbnk", "hi"]})
@@ -31,7 +31,7 @@ def test_unanswered_traffic_becomes_a_sheet_that_trains_once_labelled(own_store,
     assert [*rows[0]] == ["text", "intent", "suggested", "confidence", "count"]
     assert [(row["text"], row["intent"], row["count"]) for row in rows] == [
         ("qzx vbnk", "", "5"),
-        ("'=zxq+wvb", "", "1"),
+        ("'=zxq wvb", "", "1"),
     ]
     assert rows[0]["suggested"] == suggested
 
@@ -39,7 +39,7 @@ def test_unanswered_traffic_becomes_a_sheet_that_trains_once_labelled(own_store,
     assert "exists" in cli("review", "--log", log, "--output", sheet, "--clear", ok=False).stderr
     assert len(read_messages(log, "shop")) == 2
     cli("train", SHOP_CSV, sheet, "--name", "shop")
-    assert own_store.load("shop").classify("=zxq+wvb").intent == "discount"
+    assert own_store.load("shop").classify("=zxq wvb").intent == "discount"
 
 
 def test_log_stays_within_its_size_and_keeps_what_is_frequent(tmp_path):

@@ -1,0 +1,57 @@
+"""Short texts that need no transformer, answered on the event loop.
+
+The requests of one turn of the loop are scored together. Most of a lone text's cost is numpy's
+charge for each call, which a batch pays once.
+"""
+
+import asyncio
+from contextlib import suppress
+from typing import NamedTuple
+
+from app.lanes import Finish
+from intentd.model import Model, Scored
+
+# A larger batch saves no more, and would keep the loop from its other work for longer.
+_MAX_BATCH = 64
+
+
+class _Request(NamedTuple):
+    text: str
+    finish: Finish
+    done: asyncio.Future[bytes | None]
+
+
+class Express:
+    def __init__(self) -> None:
+        self._waiting: dict[Model, list[_Request]] = {}
+
+    def submit(self, model: Model, text: str, finish: Finish) -> asyncio.Future[bytes | None]:
+        """The answer's JSON, or None for a text that has to wait in a lane."""
+        loop = asyncio.get_running_loop()
+        batch = self._waiting.get(model)
+        if batch is None or len(batch) == _MAX_BATCH:
+            batch = self._waiting[model] = []
+            loop.call_soon(self._answer, model, batch)
+        done: asyncio.Future[bytes | None] = loop.create_future()
+        batch.append(_Request(text, finish, done))
+        return done
+
+    def _answer(self, model: Model, batch: list[_Request]) -> None:
+        if self._waiting.get(model) is batch:
+            del self._waiting[model]
+        # After a failure the rest go to a lane, which finds the text at fault and reports it.
+        with suppress(Exception):
+            scores = score_at_once(model, [request.text for request in batch])
+            for (text, finish, done), scored in zip(batch, scores, strict=True):
+                if scored is not None:
+                    done.set_result(finish(text, scored))
+        for request in batch:
+            if not request.done.done():
+                request.done.set_result(None)
+
+
+def score_at_once(model: Model, texts: list[str]) -> list[Scored] | list[Scored | None]:
+    """None for each text that needs the transformer."""
+    if model.metadata.encoder is None:
+        return model.score(texts)
+    return list(map(model.score_quickly, texts))
