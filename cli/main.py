@@ -53,6 +53,8 @@ def _root(
 
 
 def main() -> None:
+    # A phrase may have letters that the terminal's encoding lacks.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()
     except IntentdError as error:
