@@ -19,7 +19,7 @@ from training.wording import quoted
 OWN_WEIGHT = 4
 # An outlier means more in an intent whose other rows are recognised well.
 USUAL_WEIGHT = 0.5
-SUSPICIOUS = 0.55
+SUSPICIOUS = 0.45
 LEAST_RIVAL = 0.15
 # Good `none` rows are near misses on purpose, so only a sure match is suspect.
 SURE_MATCH = 0.75
