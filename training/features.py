@@ -41,6 +41,7 @@ def pose(
     progress: Progress,
     features: FeatureParameters,
 ) -> Problem:
+    features.admit(rows.words)
     views: list[Floats | None] = [None]
     if encoder:
         advance = partial(progress, "Encoding examples")
@@ -48,7 +49,11 @@ def pose(
         views = [encoder.average_tokens(rows.words), embeddings]
     progress("Counting words", 0, 0)
     lexicon = build_lexicon(
-        rows.words, len(rows.intents), features.rules, features.vocabulary, features.max_share
+        rows.words,
+        len(rows.intents),
+        features.rules(rows.words),
+        features.vocabulary,
+        features.max_share,
     )
     lexical = lexical_matrix(lexicon, rows.words)
     return Problem(lexicon, rows.words, lexical, views, rows.targets, rows.groups)

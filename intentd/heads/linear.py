@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-import numpy as np
-
 from intentd.arrays import Floats, State
+from intentd.heads.links import LINKS
 from intentd.lexicon import Lexicon, Projection
 from intentd.text import Words
 
@@ -17,19 +16,26 @@ class LinearHead:
 
     lexical: Projection
     dense: Floats
-    """[width, intents]"""
+    """[width, outputs]"""
     bias: Floats
+    link: str
+    """One of `LINKS`."""
 
     def scores(self, texts: Sequence[Words], vectors: Floats | None) -> Floats:
         margins = self.lexical(texts) + self.bias
         if vectors is not None:
             margins += vectors @ self.dense
-        scores: Floats = 0.5 + 0.5 * np.tanh(margins / 2)
-        return scores
+        return LINKS[self.link](margins)
 
     def state(self) -> State:
-        return {"lexical": self.lexical.state(), "dense": self.dense, "bias": self.bias}
+        return {
+            "lexical": self.lexical.state(),
+            "dense": self.dense,
+            "bias": self.bias,
+            "link": self.link,
+        }
 
     @classmethod
     def from_state(cls, state: State, lexicon: Lexicon) -> Self:
-        return cls(Projection.from_state(state["lexical"], lexicon), state["dense"], state["bias"])
+        lexical = Projection.from_state(state["lexical"], lexicon)
+        return cls(lexical, state["dense"], state["bias"], state["link"])

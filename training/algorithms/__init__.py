@@ -1,6 +1,6 @@
 """Every way to fit heads. An algorithm is one module and one line in this table.
 
-The module has `Parameters`, which extends `FeatureParameters`, and `fit(problem, held, parameters)`.
+The module has `Parameters`, built on `FeatureParameters`, and `fit(problem, held, parameters)`.
 """
 
 from collections.abc import Mapping
@@ -13,7 +13,20 @@ from training.algorithms.parameters import FeatureParameters
 from training.algorithms.problem import Algorithm
 
 # Imported on use, so that the default does not wait for scikit-learn to load.
-ALGORITHMS = {"kernel": "kernel", "logreg": "logreg"}
+ALGORITHMS = {
+    "kernel": "kernel",
+    "logreg": "logreg",
+    "svm": "svm",
+    "svm-rbf": "svm_rbf",
+    "least-squares": "least_squares",
+    "naive-bayes": "naive_bayes",
+    "tree": "tree",
+    "forest": "forest",
+    "softmax": "softmax",
+    "mlp": "mlp",
+    "lstm": "lstm",
+    "ensemble": "ensemble",
+}
 
 
 def module_of(name: str) -> ModuleType:

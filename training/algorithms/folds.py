@@ -1,6 +1,7 @@
 """Out-of-sample scores for algorithms that have no closed form for them."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from training.algorithms.problem import Fit, Problem
 
 FOLDS = 5
 
-FitHead = Callable[[Problem, Floats | None], Head]
-"""Fits one head, given the problem and one of its views."""
+P = TypeVar("P")
+FitHead = Callable[[Problem, Floats | None, P], Head]
+"""Fits one head, given the problem, one of its views, and the algorithm's parameters."""
 
 
 def deal(groups: Ints, labels: Ints, folds: int) -> Ints:
@@ -23,7 +25,7 @@ def deal(groups: Ints, labels: Ints, folds: int) -> Ints:
     return dealt[members]
 
 
-def fit_by_folds(fit_head: FitHead, problem: Problem, held: Ints) -> list[Fit]:
+def fit_by_folds(fit_head: FitHead[P], problem: Problem, held: Ints, parameters: P) -> list[Fit]:
     """Each fold leaves out about a fifth of all rows, so a small sample takes few folds."""
     rows = np.arange(len(problem.words))
     count = max(1, round(FOLDS * len(held) / len(rows)))
@@ -32,11 +34,11 @@ def fit_by_folds(fit_head: FitHead, problem: Problem, held: Ints) -> list[Fit]:
     for fold in np.unique(folds):
         rest = problem.select(np.setdiff1d(rows, held[folds == fold]))
         test = problem.select(held[folds == fold])
-        for stage, view in enumerate(rest.views):
-            scores[stage, folds == fold] = fit_head(rest, view).scores(
-                test.words, test.views[stage]
-            )
+        # With no example left there is nothing to learn, and the scores stay at zero.
+        for stage, view in enumerate(rest.views if rest.targets.any() else []):
+            head = fit_head(rest, view, parameters)
+            scores[stage, folds == fold] = head.scores(test.words, test.views[stage])
     return [
-        Fit(fit_head(problem, view), held_out)
+        Fit(fit_head(problem, view, parameters), held_out)
         for view, held_out in zip(problem.views, scores, strict=True)
     ]

@@ -8,11 +8,15 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from intentd.errors import OptionError
 from intentd.lexicon import TermRules
+from intentd.text import Words
+from training.assemble import DOCUMENT_WORDS
 from training.wording import quoted
 
 LONGEST_NGRAM = 8
 NO_NGRAMS = (0, 0)
 DEFAULT_RULES = TermRules()
+# In a document, character n-grams take several times the memory of all other terms together.
+BULKY_WORDS = 1_000_000
 
 
 def read_sizes(typed: Any) -> tuple[int, int]:
@@ -27,9 +31,10 @@ def read_sizes(typed: Any) -> tuple[int, int]:
 
 Sizes = Annotated[tuple[int, int], BeforeValidator(read_sizes)]
 SearchSpace = Mapping[str, Sequence[float | str]]
-Positive = Annotated[float, Field(ge=1e-6, le=1e6)]
+Positive = Annotated[float, Field(ge=1e-4, le=1e4)]
 Auto = BeforeValidator(lambda typed: None if typed == "auto" else typed)
 """Lets `auto` be typed for None."""
+Vocabulary = Annotated[Annotated[int, Field(ge=10, le=1_000_000)] | None, Auto]
 
 
 class FeatureParameters(BaseModel):
@@ -42,15 +47,21 @@ class FeatureParameters(BaseModel):
 
     weighting: Literal["tfidf", "count", "indicator"] = DEFAULT_RULES.weighting
     word_ngrams: Sizes = DEFAULT_RULES.word_ngrams
-    char_ngrams: Sizes = DEFAULT_RULES.char_ngrams
-    vocabulary: Annotated[Annotated[int, Field(ge=10, le=1_000_000)] | None, Auto] = None
+    char_ngrams: Annotated[Sizes | None, Auto] = None
+    """None is the usual sizes, or no character n-grams for a large corpus of documents."""
+    vocabulary: Vocabulary = None
     """The most terms to keep. None sets it by the number of intents."""
     max_share: float = Field(default=1, gt=0, le=1)
     """A word in more than this share of the texts is dropped."""
 
-    @property
-    def rules(self) -> TermRules:
-        return TermRules(self.weighting, self.word_ngrams, self.char_ngrams)
+    def rules(self, texts: Sequence[Words]) -> TermRules:
+        words = sum(map(len, texts))
+        bulky = words > max(BULKY_WORDS, DOCUMENT_WORDS * len(texts))
+        usual = NO_NGRAMS if bulky and self.word_ngrams != NO_NGRAMS else DEFAULT_RULES.char_ngrams
+        return TermRules(self.weighting, self.word_ngrams, self.char_ngrams or usual)
+
+    def admit(self, texts: Sequence[Words]) -> None:
+        """Refuse, before any heavy work, what the algorithm cannot train on."""
 
     @classmethod
     def parse(cls, typed: Mapping[str, str], algorithm: str) -> Self:

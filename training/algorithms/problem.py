@@ -11,6 +11,8 @@ from intentd.heads import Head
 from intentd.lexicon import Lexicon
 from intentd.text import Words
 
+BLANK_ROWS = 20
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -37,6 +39,21 @@ class Problem:
             groups=self.groups[rows],
         )
 
+    def table(self, view: Floats | None) -> tuple[sparse.csr_array, Flags]:
+        """Features (the terms, then a view's vectors) and targets, as a library takes them.
+
+        Blank rows with no intent follow the real ones. An unfamiliar text has a vector near zero,
+        so they teach that it matches nothing.
+        """
+        joined = self.lexical
+        if view is not None:
+            joined = sparse.hstack([joined, sparse.csr_array(view)], "csr")
+        joined.sort_indices()
+        starts = np.pad(joined.indptr, (0, BLANK_ROWS), mode="edge")
+        shape = len(starts) - 1, joined.shape[1]
+        features = sparse.csr_array((joined.data, joined.indices, starts), shape=shape)
+        return features, np.pad(self.targets, ((0, BLANK_ROWS), (0, 0)))
+
     def labels(self) -> Ints:
         """One number for each distinct set of intents."""
         packed = np.packbits(self.targets, axis=1)
@@ -56,3 +73,8 @@ class Fit:
 
 Algorithm = Callable[[Problem, Ints], list[Fit]]
 """Fits one stage for each view, and scores the given rows (whole groups) out of sample."""
+
+
+def with_none(targets: Flags) -> Flags:
+    """[rows, intents + 1]: the last column marks the rows that have no intent."""
+    return np.column_stack([targets, ~targets.any(axis=1)])
