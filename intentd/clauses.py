@@ -24,8 +24,8 @@ BREAK = re.compile(
 )
 # Set off by commas, but never a request.
 FILLERS = frozenset(["please", "pls", "well", "so", "пожалуйста", "ну", "слушай", "bitte"])
-# In a long message, a clause of more words than this is also read through windows.
-RUN_ON_WORDS = 12
+# In a message of over STORY_WORDS, a clause of over RUN_ON_WORDS is also read through windows.
+STORY_WORDS, RUN_ON_WORDS = 60, 12
 WINDOW_WORDS = (6, 12)
 LONGEST_RUN, LONGEST_RUN_WORDS = 4, 30
 # Past this many clauses, runs of two are enough to find a request.
@@ -34,7 +34,12 @@ MOST_PARTS = 8
 # Of a message with more words, one that the first stage finds nothing in is still searched.
 SHORT_MESSAGE_WORDS = 25
 # The first stage's probability below which a part of a short message is not worth a second look.
-PLAUSIBLE = 0.1
+PLAUSIBLE = 0.2
+LIKELY = 0.5
+# A lone part overrules the reading of the whole only at this probability.
+CLEAR = 0.97
+# How many times the whole's score its two best parts must reach together, to be two requests.
+SPLIT, SURE_SPLIT = 1.5, 1.7
 # Each part is one more chance of a false match. A part of a long message loses this much score
 # for each doubling of the message's length.
 TOLL = 0.05
@@ -50,9 +55,8 @@ class Clause(NamedTuple):
 
 def runs_of(text: str, word_count: int) -> list[Segment]:
     """Every few clauses in a row of a canonical text, short of the whole of it."""
-    long = word_count > SHORT_MESSAGE_WORDS
     breaks = [found.span() for found in BREAK.finditer(text)]
-    if not breaks and not long:
+    if not breaks and word_count <= SHORT_MESSAGE_WORDS:
         return []
     clauses, start, before = [], 0, 0
     for end, following in [*breaks, (len(text), len(text))]:
@@ -66,7 +70,7 @@ def runs_of(text: str, word_count: int) -> list[Segment]:
         for last in clauses[at : at + longest]:
             if last.before + last.size - first.before <= LONGEST_RUN_WORDS:
                 pieces.append((trim(text[first.start : last.end]), first.before))
-        if long and first.size > RUN_ON_WORDS:
+        if first.size > (RUN_ON_WORDS if word_count > STORY_WORDS else SHORT_MESSAGE_WORDS):
             pieces += windows(text[first.start : first.end], first.before)
     return [
         Segment(piece, spelled_words(piece), before)
@@ -84,15 +88,14 @@ def windows(clause: str, before: int) -> Iterator[tuple[str, int]]:
             yield clause[spans[first][0] : spans[first + size - 1][1]], before + first
 
 
-def choose_parts(runs: Sequence[Segment], whole: Segment | None, word_count: int) -> list[Segment]:
+def choose_parts(runs: Sequence[Segment], whole: Segment | None) -> list[Segment]:
     """The best runs that do not overlap and differ in intent, by the first stage's scores."""
-    short = whole is not None and word_count <= SHORT_MESSAGE_WORDS
     parts: dict[int, Segment] = {}
     for run in sorted(runs, key=lambda run: -run.scores.max()):
         intent, end = int(run.scores.argmax()), run.start + len(run.words)
         if len(parts) == MOST_PARTS:
             break
-        if (intent in parts) or (short and run.probabilities[intent] < PLAUSIBLE):
+        if (intent in parts) or (whole is not None and run.probabilities[intent] < PLAUSIBLE):
             continue
         if all(
             end <= part.start or part.start + len(part.words) <= run.start
@@ -100,14 +103,27 @@ def choose_parts(runs: Sequence[Segment], whole: Segment | None, word_count: int
         ):
             parts[intent] = run
     chosen = list(parts.values())
-    # A lone part can only stand in for a whole that matches nothing.
-    if (
-        whole is not None
-        and len(chosen) == 1
-        and (whole.settled or (short and not chosen[0].settled))
-    ):
-        return []
-    return chosen
+    if whole is None or holds_several(whole, chosen, SURE_SPLIT if whole.settled else SPLIT):
+        return chosen
+    # The best part can still stand in for a whole that matches nothing.
+    unmatched = whole.probabilities.max() < LIKELY
+    return [part for part in chosen[:1] if unmatched and part.probabilities.max() >= LIKELY]
+
+
+def confirmed_parts(parts: list[Segment], whole: Segment) -> list[Segment]:
+    """The chosen parts once the encoder has read them: all of them, or only the best."""
+    if holds_several(whole, parts, SPLIT):
+        return parts
+    return [max(parts, key=lambda part: float(part.scores.max()))]
+
+
+def holds_several(whole: Segment, parts: Sequence[Segment], ratio: float) -> bool:
+    """Two requests blur each other, so apart they score well above their whole.
+
+    One request with some context scores best whole.
+    """
+    best = sorted(float(part.scores.max()) for part in parts)[-2:]
+    return len(best) == 2 and sum(best) >= ratio * float(whole.scores.max())
 
 
 def toll(part: Segment, word_count: int, replies: Flags) -> Floats | None:
@@ -137,7 +153,9 @@ def combine(whole: Floats | None, parts: Floats, sizes: Sequence[int], threshold
         if winner in found:
             leader = winner
             merged[winner] = max(merged[winner], whole[winner])
-        elif whole[winner] > min(merged[intent] for intent in found):
+        elif min(merged[intent] for intent in found) < max(
+            whole[winner], CLEAR if len(found) == 1 else 0
+        ):
             return whole  # The parts are fragments of one request.
     if leader is not None:
         # A clear "hello" must not outrank the request that follows it.

@@ -136,6 +136,9 @@ class Model:
         scored = self._first_stage(texts)
         unsure = [segment for one in scored for segment in one.segments if not segment.settled]
         self.cascade.read(unsure, stage=1)
+        for one in scored:
+            if one.whole and len(one.parts) > 1:
+                one.parts = clauses.confirmed_parts(one.parts, one.whole)
         return scored
 
     def score_quickly(self, text: str) -> Scored | None:
@@ -150,7 +153,7 @@ class Model:
         self.cascade.read([segment for one in scored for segment in one.segments], stage=0)
         for one in scored:
             if one.parts:
-                one.parts = clauses.choose_parts(one.parts, one.whole, one.word_count)
+                one.parts = clauses.choose_parts(one.parts, one.whole)
         return scored
 
     def _take_apart(self, typed: str) -> Scored:

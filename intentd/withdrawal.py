@@ -16,14 +16,15 @@ from intentd.text import spelled_words, trim
 
 # Only the forms that forbid. "I don't see my refund" and "не работает" describe a problem.
 PROHIBITION = re.compile(
-    r"(?:^|(?<=[,;.!?] )|(?<=please )|(?<=but )|(?<=just )|(?<=no )|(?<=so )|(?<=and ))"
-    r"(?:don'?t|do not) (?!(?:want|need|wish) )(\w+)"
+    r"(?:^|(?<=[,;.!?] )|(?<=please )|(?<=but )|(?<=just )|(?<=no )|(?<=so ))"
+    r"(?:don'?t|do not) (?!(?:want|need|wish|have|know|see|get|like|think|recogni.e|remember|understand)\b)(\w+)"
     r"|\b(?:(?:don'?t|do not|no longer) (?:want|need|wish) (?:you )?to|no need to) (\w+)"
     r"|\bне (?:надо|нужно|стоит|хочу|буду)(?: мне| его| ее| их| это| ничего)? (\w+ть(?:ся)?)\b"
     r"|\bне (\w+(?:йте|[аяу]й))\b"
     r"|\b(\w+ть) не (?:надо|нужно)\b"
 )
 STEM_LETTERS = 5
+NAMING_SCORE = 0.2
 MOST_PROHIBITIONS = 4
 
 
@@ -53,7 +54,8 @@ class Withdrawals:
             texts = [verb, verb + rest]
             alone, in_clause = cascade.scores(0, texts, list(map(spelled_words, texts)))
             intent = int(alone.argmax())
-            if intent == in_clause.argmax() and intent not in self.forbidding_intents:
+            names_it = alone[intent] >= NAMING_SCORE and intent == in_clause.argmax()
+            if names_it and intent not in self.forbidding_intents:
                 ruled_out.append(intent)
                 # With nothing else asked, what the verb acted on is not a request either.
                 if BREAK.search(text):

@@ -27,7 +27,7 @@ SECOND_INTENT_SHARE = 0.005
 DISAGREEMENT_SHARE = 0.005
 LOWEST_CUT = 0.05
 SAFE_GATE = 0.99
-LOWEST_GATE = 0.7
+LOWEST_GATE = 0.8
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,8 @@ def choose_gate(first: Floats, final: Floats, threshold: float) -> float:
     [texts, intents] probabilities, for held-out and off-topic texts.
     """
     differs = ((first >= threshold) != (final >= threshold)).any(axis=1)
-    allowed = int(DISAGREEMENT_SHARE * len(first))
+    expected = DISAGREEMENT_SHARE * len(first)
+    allowed = max(int(expected - expected**0.5), 0)  # A small sample proves less.
     ranked = np.sort(sureness(first)[differs])[::-1]
     if not allowed:
         return round(float(ranked.max(initial=SAFE_GATE)), 3) + 0.001
