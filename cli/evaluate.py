@@ -54,13 +54,14 @@ def evaluate(
     for warning in figures.warnings(result):
         note(f"Warning: {warning}")
     metadata = model.metadata
+    # First, since a reader such as `head` can end the command while it prints.
+    if report:
+        write_model_report(report, metadata, _scored(result), result, model)
     if as_json:
         print_json({"model": metadata.name, "version": metadata.version} | result.model_dump())
     else:
         print(f"Model {metadata.name} version {metadata.version}. {_scored(result)}\n")
         _print_evaluation(result)
-    if report:
-        write_model_report(report, metadata, _scored(result), result, model)
     if min_accuracy is not None:
         _enforce(min_accuracy, result.accuracy)
 

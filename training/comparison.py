@@ -169,7 +169,7 @@ def run(
     tested = [example for one in splits for example in one.test]
     graded = grade(intents, tested, np.vstack(tables), np.vstack(thresholds))
     accuracy, macro_f1 = bootstrap(graded.marks, np.concatenate([one.groups for one in splits]))
-    cost = Cost(round(float(np.mean(seconds)), 3), latency, size_of(first))
+    cost = Cost(round(float(np.median(seconds)), 3), latency, size_of(first))
     evaluation = with_overlap(graded, np.concatenate(seen))
     return Entry(options.algorithm, accuracy, macro_f1, cost, searches, evaluation), first
 

@@ -1,5 +1,6 @@
 """Figures, rankings and warnings in words, for the terminal and the report alike."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -84,11 +85,15 @@ def warnings(evaluation: Evaluation) -> list[str]:
         found.append(
             f"The model was trained on {len(places):,} of the "
             f"{counted(evaluation.rows, 'test row')}, which flatters it"
-            + (f": {'; '.join(places[:3])}" if places[0] else "")
-            + ("; and more." if len(places) > 3 and places[0] else ".")
+            + (f" (the first is {short_place(places[0])})." if places[0] else ".")
             + ("" if rest is None else f" Accuracy on the other rows is {rest:.1%}.")
         )
     return found
+
+
+def short_place(place: str) -> str:
+    """Without its folders, which a report's readers have no need to see."""
+    return place.rpartition(os.sep)[2]
 
 
 def standings(comparison: "Comparison") -> list[Standing]:

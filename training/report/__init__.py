@@ -1,6 +1,5 @@
 """One self-contained HTML page about a model or a comparison, with no script and no network."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -38,7 +37,7 @@ def render(
         "percent": lambda share: "–" if share is None else f"{share:.1%}",
         "counted": counted,
         "label": join_label,
-        "place": lambda place: place.rpartition(os.sep)[2],
+        "short_place": figures.short_place,
         "cut": lambda text: text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}…",
     }
     marks = evaluation.marks
