@@ -127,6 +127,19 @@ def test_a_place_is_the_line_of_the_phrase(read, tmp_path, name):
         assert example.text.split()[-1] in lines[number - 1]
 
 
+def test_markdown_drops_no_phrase_unseen(read):
+    body = "## intent:a\n" + "- x\n" * 20 + "# a comment\n- y\n## regex:zip\n- [0-9]\n"
+    dataset = read("nlu.md", f"Our phrases\n- orphan\n{body}## intnt:b\n- lost\n")
+    assert pairs(dataset) == [("x", "a")] * 20 + [("y", "a")]
+    assert [warning.split('"')[1] for warning in dataset.warnings] == ["orphan", "lost"]
+
+
+def test_rasa_blocks_need_no_nlu_key(read):
+    blocks = "- intent: a\n  examples: |\n    - to [Paris](city)\n"
+    blocks += "- regex: b\n  examples: |\n    - c"
+    assert pairs(read("f.yml", blocks)) == [("to Paris", "a")]
+
+
 def test_lex_slots_become_their_names(read):
     v1 = {"resource": {"intents": [{"name": "fly", "sampleUtterances": ["to {city}"]}]}}
     folder = "Bot/BotLocales/en_US/Intents"

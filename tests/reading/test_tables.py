@@ -1,5 +1,7 @@
 """CSV, TSV and workbooks, as people and spreadsheets save them."""
 
+from datetime import time
+
 import pytest
 
 from intentd.errors import DataError, OptionError
@@ -74,6 +76,11 @@ def test_labels_may_be_several_or_none(read):
     ]
 
 
+def test_a_list_of_labels_that_pandas_wrote_is_its_names(read):
+    dataset = read("faq.csv", "text\tlabels\nx\t['a', \"b's\"]\ny\t[]\nz\t[old] a")
+    assert [example.intents for example in dataset.examples] == [("a", "b's"), (), ("[old] a",)]
+
+
 def test_places_count_the_lines_of_the_file(read):
     dataset = read("faq.csv", 'Title\n\ntext,intent\n"two\nlines",a\n\nlast,b\n')
     assert [e.place for e in dataset.examples] == ["faq.csv, line 4", "faq.csv, line 7"]
@@ -95,7 +102,9 @@ def test_quotes_typed_inside_a_phrase_stay(read):
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_headerless_table_keeps_its_first_row(read, separator, order):
     rows = [("hi", "greet"), ("hello", "greet"), ("bye", "leave"), ("see you", "leave")]
-    assert pairs(read("w.csv", "\n".join(separator.join(row[::order]) for row in rows))) == rows
+    dataset = read("w.csv", "\n".join(separator.join(row[::order]) for row in rows))
+    assert pairs(dataset) == rows
+    assert f"column {1 if order == 1 else 2} is read as the phrases" in dataset.notes[0]
 
 
 def test_numbered_columns_are_all_read(read):
@@ -203,10 +212,10 @@ def test_a_workbook_reads_titles_merged_intents_and_numbers(read):
         [None, 404, 48213],
         [None, None, 1.5],
         [],
-        [None, "b", "да"],
+        [None, "b", time(12, 30)],
     ]
     dataset = read("f.xlsx", workbook({"Лист1": rows}, lambda b: b.active.merge_cells("B4:B6")))
-    assert pairs(dataset) == [("48213", "404"), ("1.5", "404"), ("да", "b")]
+    assert pairs(dataset) == [("48213", "404"), ("1.5", "404"), ("12:30", "b")]
     assert dataset.examples[1].place == 'f.xlsx, sheet "Лист1", row 5'
     assert dataset.warnings == []
 

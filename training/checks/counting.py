@@ -15,7 +15,10 @@ Twins = defaultdict[str, list[Example]]
 
 FEW_EXAMPLES = 5
 IMBALANCE_RATIO = 20
-_CATCH_ALLS = {"other", "outofscope", "oos", "fallback", "nointent", "другое", "прочее"}
+_CATCH_ALLS = {
+    *("other", "outofscope", "oos", "fallback", "nlufallback", "nointent"),
+    *("другое", "прочее"),
+}
 
 
 def rows_per_intent(examples: Sequence[Example]) -> dict[str, int]:

@@ -13,7 +13,8 @@ from training.wording import quoted
 # [text](entity), [text](entity:value), [text]{"entity": ...} and [text][{...}, {...}]
 _MARKUP = re.compile(r"\[([^\[\]]++)\](?:\(([^()]++)\)|(\{[^{}]*+\}|\[\s*+\{[^\[\]]*+\]))")
 _ENTITY = re.compile(r"""["']entity["']\s*:\s*["']([^"']+)""")
-_SECTION = re.compile(r"#+\s*(?:intent\s*:(.*)|.*)", re.IGNORECASE)
+_ENTITY_BLOCKS = {"synonym", "regex", "lookup"}
+_SECTION = re.compile(r"#+\s*(\w*)\s*(?::(.*)|.*)")
 _COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)
 MARKDOWN_INTENT = re.compile(r"^##+[^\S\n]*intent[^\S\n]*:", re.IGNORECASE | re.MULTILINE)
 
@@ -25,10 +26,12 @@ _PROJECT_KEYS = {
 
 
 def read_yaml(tree: Node, source: Source) -> Found | None:
-    if "nlu" not in tree:
+    # Blocks are often copied without the `nlu:` above them.
+    bare = tree.elements and all(map(_is_block, tree))
+    if "nlu" not in tree and not bare:
         return _read_project_file(tree, source)
     found = Found(source.name)
-    for block in tree["nlu"]:
+    for block in tree if bare else tree["nlu"]:
         if "intent" in block:
             names = _names(block["intent"].text)
             found.declare(names, source.place(block.line))
@@ -37,7 +40,7 @@ def read_yaml(tree: Node, source: Source) -> Found | None:
                 raise ShapeError(block.line, f'expected "examples", not {quoted(min(others))}')
             for phrase in phrases(block["examples"]):
                 found.add(_plain(phrase.text, found), names, source.place(phrase.line))
-        elif not {"synonym", "regex", "lookup"} & set(block.names):
+        elif _ENTITY_BLOCKS.isdisjoint(block.names):
             raise ShapeError(block.line, 'expected "intent: NAME", a synonym, a regex or a lookup')
     return found
 
@@ -59,14 +62,18 @@ def read_markdown(source: Source) -> Found:
         return "\n" * comment[0].count("\n")
 
     found = Found(source.name)
-    names: list[str] | None = None
+    names: list[str] | None = []  # None under a heading whose lines are not examples.
     for number, line in enumerate(_COMMENT.sub(blank, source.text).split("\n"), start=1):
         if section := _SECTION.fullmatch(line.strip()):
-            names = None if section[1] is None else _names(section[1])
-            found.declare(names or [], source.place(number))
-        elif names is not None and line.strip():
-            phrase = re.sub(r"^[-*+]\s*(?=\S)", "", line.strip())
-            found.add(_plain(phrase, found), names, source.place(number))
+            if section[1].lower() == "intent" and section[2] is not None:
+                names = _names(section[2])
+                found.declare(names, source.place(number))
+            elif section[0].startswith("##"):  # One "#" starts a comment.
+                names = None if section[1].lower() in _ENTITY_BLOCKS else []
+        elif names is not None:
+            phrase, bullets = re.subn(r"^[-*+]\s*(?=\S)", "", line.strip())
+            if phrase and (names or bullets):
+                found.add(_plain(phrase, found), names, source.place(number))
     return found
 
 
@@ -82,6 +89,11 @@ def _read_project_file(tree: Node, source: Source) -> Found | None:
     for item in intents.elements or []:
         found.declare(_names(item.scalar or "".join(item.names)), source.place(item.line))
     return found
+
+
+def _is_block(node: Node) -> bool:
+    block = (node["examples"].scalar or "").startswith("- ")
+    return block and not {"intent", *_ENTITY_BLOCKS}.isdisjoint(node.names)
 
 
 def _names(label: str) -> list[str]:

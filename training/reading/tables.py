@@ -1,12 +1,13 @@
 """Examples from a grid of cells, however it is laid out."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from intentd.errors import DataError
-from training.labels import split_label
+from training.labels import NONE, split_label
 from training.reading.columns import (
     INTENT,
     PLURAL,
@@ -26,6 +27,8 @@ from training.wording import counted, listed, quoted
 HEADER_ROWS = 30
 """How far down a header may stand, below titles and export details."""
 
+_QUOTED_NAME = "'[^']*+'" + '|"[^"]*+"'
+_NAME_LIST = re.compile(rf"\[(?:(?:{_QUOTED_NAME})[, ]*+)*+\]")
 _REVIEW_SHEET = {"suggested", "confidence", "count"}
 
 
@@ -111,6 +114,11 @@ def _read_headerless(table: Table, options: ReadOptions) -> Found:
     else:
         columns, basis = _guess_columns(table, body, options), Basis.SHAPE
     found = Found(table.name, basis)
+    if basis == Basis.SHAPE:
+        found.notes.append(
+            f"{table.name}: there is no header, so column {columns.texts[0] + 1} is read as the "
+            f"phrases and column {columns.intents[0] + 1} as the intents."
+        )
     _note_titles(table, table.rows[:start], found)
     _add_rows(table, body, columns, options, found)
     _settle(found)
@@ -197,7 +205,7 @@ def _add_rows(
 ) -> None:
     names: list[str] = []
     for row in rows:
-        own = [name for c in columns.intents for name in split_label(row.cell(c)) if name]
+        own = [name for c in columns.intents for name in _cell_names(row.cell(c)) if name]
         texts = [text for text in map(row.cell, columns.texts) if text]
         if one_per_line:
             texts = [line for text in texts for line in text.split("\n") if line.strip()]
@@ -208,6 +216,13 @@ def _add_rows(
             found.declare(names, table.place(row))
         for text in texts:
             found.add(text, names, table.place(row))
+
+
+def _cell_names(cell: str) -> list[str]:
+    """A label, or a list of names as pandas writes one: `['a', 'b']`."""
+    if _NAME_LIST.fullmatch(cell):
+        return [name[1:-1] for name in re.findall(_QUOTED_NAME, cell)] or [NONE]
+    return split_label(cell)
 
 
 def _settle(found: Found) -> None:

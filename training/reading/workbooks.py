@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from datetime import time
 
 from python_calamine import (
     CalamineError,
@@ -109,6 +110,8 @@ def _rows(name: str, sheet: CalamineSheet, merges: bool) -> Iterator[Row]:
 
 def _shown(cell: object) -> str:
     """A cell as its author sees it: workbooks store the order number 48213 as 48213.0."""
+    if isinstance(cell, time) and not cell.second:
+        return cell.isoformat("minutes")
     return format(cell, ".15g") if isinstance(cell, float) else str(cell)
 
 
