@@ -14,7 +14,7 @@ from training.encoders.transformer import Transformer
 EPOCHS, BATCH = 5, 32
 # Small data is passed over more often, and large data less, to stay within these many steps.
 FEWEST_STEPS, MOST_STEPS = 40, 600
-# Adam moves every weight about equally, so a wider layer needs a lower rate. This is over the width.
+# The rate is this over the width: Adam moves all weights alike, so wider layers change faster.
 RATE_BY_WIDTH = 0.04
 DIRECTION_RATE = 1e-3
 WARM_SHARE = 0.1

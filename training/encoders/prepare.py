@@ -1,5 +1,6 @@
 """Convert an encoder once to the form that serves, and keep it in the store under its digest."""
 
+import shlex
 import shutil
 import tempfile
 from contextlib import suppress
@@ -12,7 +13,7 @@ from intentd import encoder as runtime
 from intentd.encoder import Encoder, Manifest, digest_of, open_encoder, token_ids, verify_encoder
 from intentd.errors import DamagedModelError, EncoderError
 from training.encoders.network import Network
-from training.encoders.source import WEIGHTS, Source, find_source
+from training.encoders.source import EXPORT, WEIGHTS, Source, find_source
 
 # Ends the name of an encoder that has seen one bot's data, and that no other training may take.
 TUNED_MARK = " (fine-tuned)"
@@ -39,11 +40,21 @@ def changed(path: Path) -> float:
 def read_network(source: Source) -> Network:
     # Imported on use, so that a training whose encoder is stored does not wait for onnx to load.
     from training.encoders.checkpoint import foreign_part, read_checkpoint
+    from training.encoders.exported import read_export
 
-    if part := foreign_part(source):
-        raise EncoderError(part)
-    with source.reading(WEIGHTS):
-        return read_checkpoint(source).network()
+    part = foreign_part(source)
+    if not part and source.fetch(WEIGHTS).exists():
+        with source.reading(WEIGHTS):
+            return read_checkpoint(source).network()
+    if source.fetch(EXPORT).exists():
+        return read_export(source)
+    lack = f"uses {part}, so it needs an" if part else f"has neither {WEIGHTS} nor an"
+    script = Path(__file__).with_name("export_script.py")
+    command = shlex.join(["uv", "run", str(script), source.name, "FOLDER"])
+    raise EncoderError(
+        f"The encoder {source.name} {lack} ONNX export in {EXPORT}. "
+        f"Use --encoder auto, or make one and give its folder to --encoder: {command}"
+    )
 
 
 def install(source: Source, network: Network, encoders: Path) -> Encoder:
@@ -55,6 +66,9 @@ def install(source: Source, network: Network, encoders: Path) -> Encoder:
             draft.mkdir()
             write_files(source, network, draft)
             folder = encoders / digest_of(draft)
+            draft = draft.rename(draft.with_name(folder.name))
+            with source.reading("network"):
+                try_out(draft)
             try:
                 verify_encoder(folder)
             except DamagedModelError:
@@ -67,13 +81,22 @@ def install(source: Source, network: Network, encoders: Path) -> Encoder:
     return open_encoder(folder)
 
 
+def try_out(folder: Path) -> None:
+    """Files that do not fit each other must fail here, and not on some later message."""
+    encoder = Encoder(folder)
+    if not np.isfinite(encoder.run([[0] * encoder.manifest.window])).all():
+        raise ValueError("its results are not numbers")
+
+
 def write_files(source: Source, network: Network, folder: Path) -> None:
     with source.reading(runtime.TOKENIZER):
         tokenizer = Tokenizer.from_file(str(source.folder / runtime.TOKENIZER))
         tokenizer.padding = tokenizer.truncation = None
         compiled = tokenizer.compile()
-    bare, wrapped = token_ids(compiled, "a"), compiled.encode("a").ids
-    start = wrapped.index(bare[0])
+        bare, wrapped = token_ids(compiled, "a"), compiled.encode("a").ids
+        start = wrapped.index(bare[0])
+        if (count := compiled.get_vocab_size()) > len(network.tokens):
+            raise ValueError(f"it has {count} tokens, and the weights have {len(network.tokens)}")
     manifest = Manifest(
         name=source.name,
         revision=source.revision,

@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,12 +15,13 @@ import numpy as np
 
 from intentd.arrays import Floats
 from intentd.encoder import TOKENIZER
-from intentd.errors import EncoderError, HubUnreachableError
+from intentd.errors import EncoderError, HubUnreachableError, IntentdError
 from training.encoders.choice import REVISIONS
 
 WEIGHTS, EXPORT = "model.safetensors", "onnx/model.onnx"
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 HUB_SECONDS = 8
+LONGEST_REASON = 300
 POOLING_KEYS = {
     "pooling_mode_cls_token": "cls",
     "pooling_mode_max_tokens": "max",
@@ -50,16 +52,26 @@ class Source:
     def fetch(self, file: str) -> Path:
         """Large files are downloaded only when asked for. The model may have no such file."""
         if self.revision and not (self.folder / file).exists():
-            download(self.name, self.revision, file)
+            # A large export keeps its weights beside it, under a longer name.
+            download(self.name, self.revision, f"{file}*" if file == EXPORT else file)
         return self.folder / file
+
+    def unsupported(self, part: str) -> EncoderError:
+        return EncoderError(
+            f"The encoder {self.name} uses {part}, which is not supported. "
+            "Choose another model, or --encoder auto."
+        )
 
     @contextmanager
     def reading(self, file: str) -> Iterator[None]:
         """Report a file that is missing, or not what it should be, as one message."""
         try:
             yield
-        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-            reason = f"{error} is missing" if isinstance(error, KeyError) else error
+        except (IntentdError, MemoryError):
+            raise
+        except Exception as error:  # safetensors, protobuf and onnxruntime share no other root.
+            reason = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+            reason = textwrap.shorten(reason, LONGEST_REASON, placeholder=" ...")
             raise EncoderError(
                 f"The encoder {self.name} has no usable {file} ({reason}). "
                 "Give a model that sentence-transformers has saved."
@@ -71,14 +83,10 @@ class Source:
 
     def weights(self, file: str) -> dict[str, Floats]:
         import onnx  # noqa: F401  It teaches numpy bfloat16, which some models are stored in.
-        from safetensors import SafetensorError
         from safetensors.numpy import load_file
 
         with self.reading(file):
-            try:
-                stored = load_file(self.fetch(file))
-            except SafetensorError as error:
-                raise ValueError(error) from error
+            stored = load_file(self.fetch(file))
         return {name: value.astype(np.float32, copy=False) for name, value in stored.items()}
 
     def modules(self) -> list[Module]:

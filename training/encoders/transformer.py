@@ -1,4 +1,4 @@
-"""The network that `bert.py` builds, in PyTorch and in floating point, so that it can be trained."""
+"""The network that `bert.py` builds, in PyTorch, so that it can be trained."""
 
 from collections.abc import Sequence
 
