@@ -26,14 +26,16 @@ ROWS_PER_DIRECTION = 10
 
 
 def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
 
 
 def has_bfloat16(device: torch.device) -> bool:
     """Without instructions for it, bfloat16 is slower than float32."""
     if device.type == "cpu":
         return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False))
 
 
 def shuffled_batches(rows: int, draw: np.random.Generator) -> Iterator[Ints]:
@@ -66,7 +68,7 @@ def descend(
     steps = int(np.clip(EPOCHS * -(-len(texts) // BATCH), FEWEST_STEPS, MOST_STEPS))
 
     def embed(rows: Ints, dropout: float = 0) -> Tensor:
-        windows = [texts[row][draw.integers(len(texts[row]))] for row in rows]
+        windows = [texts[row][draw.integers(len(texts[row]))] for row in rows.tolist()]
         with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
             return transformer.embed(windows, dropout).float()
 
