@@ -18,7 +18,7 @@ FEWEST_STEPS, MOST_STEPS = 40, 600
 RATE_BY_WIDTH = 0.04
 DIRECTION_RATE = 1e-3
 WARM_SHARE = 0.1
-SHARPNESS = 20
+SHARPNESS = 10
 DROPOUT = 0.1
 # "No intent" competes as if at this cosine, so that `none` rows are pushed away from every intent.
 NONE_COSINE = 0.3
