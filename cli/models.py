@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -125,8 +126,10 @@ def prune(
 
 
 def _versions(store: "Store", name: str) -> list[_Version]:
+    from intentd.encoder import verify_encoder
     from intentd.serialise import read_state
 
+    verify = cache(verify_encoder)  # Most versions share one.
     statuses = dict.fromkeys(store.activations(name), "previous")
     with suppress(StoreError):
         statuses[store.active(name)] = "active"
@@ -136,6 +139,8 @@ def _versions(store: "Store", name: str) -> list[_Version]:
         try:
             metadata = store.metadata(name, number)
             read_state(store.folder(name, number), metadata)
+            if metadata.encoder:
+                verify(store.encoders / metadata.encoder.digest)
         except StoreError as fault:
             error = str(fault)
             note(f"Warning: {error}")

@@ -10,7 +10,8 @@ from intentd.disk import folder_names
 from intentd.errors import OptionError, StoreError
 from intentd.store import Store
 
-_DIGEST = re.compile(r"[0-9a-f]{16,64}")
+# An encoder, or what a training that was killed while preparing one left behind.
+_ENCODER = re.compile(r"[0-9a-f]{16,64}|\.preparing-.+")
 _DOOMED = ".pruned-"
 
 
@@ -68,7 +69,7 @@ def _unused_encoders(store: Store, leaving: dict[str, list[int]]) -> list[str]:
         }
     except StoreError:
         return []
-    return sorted(set(filter(_DIGEST.fullmatch, folder_names(store.encoders))) - needed)
+    return sorted(set(filter(_ENCODER.fullmatch, folder_names(store.encoders))) - needed)
 
 
 def _size(folder: Path) -> int:

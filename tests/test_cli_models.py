@@ -1,4 +1,5 @@
 import json
+import shutil
 from importlib.metadata import version
 
 import pytest
@@ -27,6 +28,13 @@ def test_list_reports_a_damaged_version_among_the_others(cli, store):
     (shop,) = json.loads(cli("models", "list", "--name", "shop", "--json").stdout)["models"]
     assert (shop["active"], shop["default"]) == (2, True)
     assert [bool(entry["error"]) for entry in shop["versions"]] == [True, False, False]
+
+
+def test_list_reports_a_version_that_was_copied_without_its_encoder(cli, shop_store, tmp_path):
+    assert "unreadable" not in cli("models", "list", "--models", shop_store.root).stdout
+    shutil.copytree(shop_store.root / "shop", tmp_path / "models" / "shop")
+    result = cli("models", "list")
+    assert "unreadable" in result.stdout and "encoders" in result.stderr
 
 
 def test_list_prints_nothing_for_an_empty_store(cli):

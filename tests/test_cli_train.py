@@ -45,9 +45,9 @@ def test_training_reports_publishes_and_then_classifies(cli, tmp_path, algorithm
 
 def test_retraining_keeps_the_stored_options_and_says_what_changed(cli, own_store, tmp_path):
     cli("train", SHOP_CSV, "--name", "shop", "--threshold", "0.7", "--algorithm", "logreg")
-    result = cli(
-        "train", shop_without(tmp_path, ["discount"]), "--name", "shop", "--threshold=auto"
-    )
+    flags = ("--name", "shop", "--threshold=auto", "--param", "C=3")
+    result = cli("train", shop_without(tmp_path, ["discount"]), *flags)
+    assert "C: default -> 3" in result.stdout
     options = own_store.load("shop").metadata.options
     assert (options.algorithm, options.encoder, options.threshold) == ("logreg", "none", None)
     assert "algorithm logreg" in result.stderr
@@ -98,11 +98,17 @@ def test_bad_input_gets_one_message_and_changes_nothing(cli, own_store, tmp_path
     assert stored_files(own_store) == before
 
 
-def test_a_row_may_be_a_document_of_a_megabyte(cli, own_store, tmp_path):
-    document = " ".join(f"clause{n % 5000} of the warranty" for n in range(40_000))[: 10**6]
-    (tmp_path / "long.csv").write_text(f"{''.join(SHOP_LINES)}{document},terms\n", encoding="utf-8")
-    cli("train", "long.csv", "--name", "shop")
-    assert own_store.load("shop").classify(document).intent == "terms"
+def test_rows_may_be_documents_of_up_to_a_megabyte(cli, tmp_path):
+    def document(topic, length):
+        return " ".join(f"part {n % 500} of the {topic}" for n in range(length // 10))[:length]
+
+    sizes = {"warranty": (900, 5_000, 10**6), "invoice": (900, 5_000, 20_000)}
+    rows = [f"{document(topic, size)},{topic}\n" for topic in sizes for size in sizes[topic]]
+    (tmp_path / "long.csv").write_text("text,intent\n" + "".join(rows))
+    cli("train", "long.csv", "--encoder", "none")
+    model = Store(tmp_path / "models").load()
+    assert model.classify(document("warranty", 10**6)).intent == "warranty"
+    assert model.classify(document("invoice", 3_000)).intent == "invoice"
 
 
 def test_concurrent_trainings_do_not_collide(cli, tmp_path):

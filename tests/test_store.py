@@ -8,7 +8,7 @@ import pytest
 from intentd.errors import DamagedModelError, ModelNotFoundError, OptionError, StoreError
 from intentd.pruning import prune
 from intentd.store import Store
-from tests.conftest import ROOT
+from tests.conftest import ROOT, SHOP_CSV
 
 QUESTION = "where is my order"
 
@@ -185,6 +185,20 @@ def test_pruning_spares_the_encoder_of_a_training_that_has_not_published(own_sto
         (own_store.encoders / ("a" * 32)).mkdir(parents=True)
         assert prune(own_store, keep=1).encoders == []
     assert prune(own_store, keep=1).encoders == ["a" * 32]
+
+
+def test_pruning_clears_the_encoder_that_a_killed_training_was_preparing(own_store):
+    dies_at_first_rename = (
+        "import os, sys; from cli.main import main\n"
+        "sys.addaudithook(lambda event, args: event == 'os.rename' and 'encoders' in str(args[1])"
+        " and os._exit(9)); main()"
+    )
+    flags = ["--name", "shop", "--encoder", "auto", "--models", own_store.root]
+    killed = subprocess.run([sys.executable, "-c", dies_at_first_rename, "train", SHOP_CSV, *flags])
+    assert killed.returncode == 9 and any(own_store.encoders.iterdir())
+    assert own_store.load().classify(QUESTION).version == 1
+    assert prune(own_store, keep=1).freed_bytes > 10**7
+    assert not any(own_store.encoders.iterdir())
 
 
 def test_pruning_spares_encoders_that_an_unreadable_version_might_need(own_store):

@@ -31,8 +31,11 @@ def current_version(store: Store, name: str) -> Metadata | None:
 
 def changes_between(old: Metadata, new: Metadata) -> Changes:
     removed = sorted(set(old.intents) - set(new.intents))
-    before, after = old.options.model_dump(), new.options.model_dump()
-    options = {key: (before[key], after[key]) for key in after if before[key] != after[key]}
+    before, after = (
+        each.model_dump(exclude={"params"}) | each.params for each in (old.options, new.options)
+    )
+    pairs = {key: (before.get(key, "default"), after.get(key, "default")) for key in before | after}
+    options = {key: pair for key, pair in pairs.items() if pair[0] != pair[1]}
     # `auto` can choose another encoder for other data, and that is a change worth seeing.
     encoders = [each.encoder.name if each.encoder else "none" for each in (old, new)]
     if encoders[0] != encoders[1]:
