@@ -5,11 +5,12 @@ file names no class or function, outlives library upgrades, and loads without ru
 """
 
 import hashlib
+import io
 import json
 import os
 import pickle
 from pathlib import Path
-from typing import Any, BinaryIO, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -115,7 +116,7 @@ def _unpack(value: Any) -> Any:
     return value
 
 
-def _file_checksum(file: BinaryIO) -> str:
+def _file_checksum(file: io.BufferedIOBase) -> str:
     file.seek(0)
     return hashlib.file_digest(file, "sha256").hexdigest()
 
