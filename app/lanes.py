@@ -1,13 +1,15 @@
 """A bounded queue of texts, scored in batches on threads of its own.
 
-A batch is whatever is waiting when a thread falls free, so there is no timer. All bookkeeping
-happens on the event loop, so there are no locks.
+A batch is a thread's share of whatever is waiting when it falls free, so there is no timer. All
+bookkeeping happens on the event loop.
 """
 
 import asyncio
+import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -15,6 +17,9 @@ from app.errors import Refusal
 from intentd.model import Model, Scored
 
 Finish = Callable[[str, Scored], bytes]
+
+# About six chat messages. Smaller batches cost more in calls than another thread saves.
+_LEAST_SHARE = 500
 
 
 @dataclass(slots=True, eq=False)
@@ -37,11 +42,13 @@ class Lane:
     def __init__(self, name: str, threads: int, batch_work: int, max_work: int) -> None:
         self._name = name
         self._pool = ThreadPoolExecutor(threads, name)
-        self._idle = threads
+        self._threads = self._idle = threads
         self._batch_work = batch_work
         self._max_work = max_work
-        self._work = 0
+        self._work = 0  # Waiting, or being scored.
+        self._waiting = 0
         self._jobs: deque[Job] = deque()
+        self._turn = threading.Lock()
 
     def submit(self, job: Job) -> None:
         """Queue a job. Cancelling or failing `job.done` drops the texts that still wait."""
@@ -50,6 +57,7 @@ class Lane:
         if self._work and self._work + work > self._max_work:
             raise Refusal("overloaded", f"The queue for {self._name} requests is full.")
         self._work += work
+        self._waiting += work
         self._jobs.append(job)
         job.done.add_done_callback(lambda _: self._drop(job))
         if self._idle:
@@ -61,14 +69,16 @@ class Lane:
 
     def _drop(self, job: Job) -> None:
         if job.taken < len(job.texts):
-            self._work -= sum(job.costs[job.taken :])
+            work = sum(job.costs[job.taken :])
+            self._work -= work
+            self._waiting -= work
             self._jobs.remove(job)
 
     def _dispatch(self) -> None:
         while self._idle and self._jobs:
             batch = self._take()
             self._idle -= 1
-            running = asyncio.get_running_loop().run_in_executor(self._pool, _run, batch)
+            running = asyncio.get_running_loop().run_in_executor(self._pool, self._score, batch)
             running.add_done_callback(partial(self._deliver, batch))
 
     def _take(self) -> Batch:
@@ -76,7 +86,8 @@ class Lane:
         model = self._jobs[0].model
         batch: Batch = []
         other_models = []
-        room = self._batch_work
+        # Shares shrink as a large job ends, so that the threads finish together.
+        room = min(self._batch_work, max(self._waiting // self._threads, _LEAST_SHARE))
         while self._jobs and room > 0:
             job = self._jobs.popleft()
             if job.model is not model:
@@ -85,11 +96,17 @@ class Lane:
             while job.taken < len(job.texts) and room > 0:
                 batch.append((job, job.taken))
                 room -= job.costs[job.taken]
+                self._waiting -= job.costs[job.taken]
                 job.taken += 1
             if job.taken < len(job.texts):
                 self._jobs.append(job)
         self._jobs.extendleft(reversed(other_models))
         return batch
+
+    def _score(self, batch: Batch) -> list[bytes | Exception]:
+        # Only an encoder runs outside the interpreter lock. Without one, two threads are slower.
+        with nullcontext() if batch[0][0].model.metadata.encoder else self._turn:
+            return _run(batch)
 
     def _deliver(self, batch: Batch, running: asyncio.Future[list[bytes | Exception]]) -> None:
         self._idle += 1

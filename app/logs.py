@@ -4,11 +4,12 @@ import atexit
 import logging
 import os
 import threading
+import time
 import traceback
 from collections import deque
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import orjson
@@ -22,8 +23,14 @@ _FLUSH_SECONDS = 0.1
 
 def log(level: str, event: str, **fields: Any) -> None:
     """Queue a line. This costs a microsecond or two, where `logging` would cost twenty."""
-    line = {"time": datetime.now(UTC), "level": level, "event": event, **fields}
+    line = {"time": _stamp(time.time_ns() // 1_000_000), "level": level, "event": event, **fields}
     _lines.append(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+
+
+@lru_cache(maxsize=1)
+def _stamp(milliseconds: int) -> str:
+    """Formatting a time costs more than the rest of a line, and lines come in bursts."""
+    return datetime.fromtimestamp(milliseconds / 1000, UTC).isoformat(timespec="milliseconds")
 
 
 def describe(error: BaseException) -> dict[str, Any]:

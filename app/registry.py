@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from app.errors import Refusal
 from app.logs import describe, log
 from app.metrics import ServerMetrics
+from app.process import release_memory
 from app.settings import Settings
 from intentd.errors import IntentdError, ModelNotFoundError
 from intentd.model import Model
@@ -90,8 +91,11 @@ class Registry:
             raise Refusal("model_unavailable", _reason(error)) from None
 
     async def watch(self) -> None:
+        swapped: set[str] = set()
         while True:
             await asyncio.sleep(self._settings.poll_seconds)
+            if swapped:  # By now, the requests that held the old versions have mostly ended.
+                await asyncio.to_thread(release_memory)
             swapped = await asyncio.to_thread(self.refresh)
             for name, version in list(self._staged):
                 stored = self.entries.get(name, Entry()).versions

@@ -1,8 +1,6 @@
 """The parts of the service, put together."""
 
 import asyncio
-import gc
-import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -11,9 +9,8 @@ from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
-from threadpoolctl import threadpool_limits
 
-from app import logs
+from app import logs, process
 from app.classifier import Classifier
 from app.errors import Refusal
 from app.gateway import Gateway
@@ -26,10 +23,6 @@ from app.review import ReviewLog
 from app.routes import add_classifying_routes, add_model_routes, add_operations_routes
 from app.settings import Settings
 
-# A request regains the interpreter lock several times, and a busy scoring thread makes it wait
-# this long for each. Python's own 5 ms would add tens of milliseconds to every answer.
-_SWITCH_SECONDS = 0.0002
-
 
 def create_app(settings: Settings) -> ASGIApp:
     logs.start()
@@ -40,8 +33,9 @@ def create_app(settings: Settings) -> ASGIApp:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        _tune_process()
+        process.tune()
         registry.refresh()
+        process.release_memory()
         try:
             registry.check_ready()
             logs.log("info", "ready", default_model=registry.default_name)
@@ -97,11 +91,3 @@ async def _pass_up(request: Request, error: Exception) -> Response:
         allow = (error.headers or {}).get("Allow", "GET")
         raise Refusal("method_not_allowed", f"This route does not take {request.method}.", allow)
     raise Refusal("not_found", "There is no such route.")
-
-
-def _tune_process() -> None:
-    sys.setswitchinterval(_SWITCH_SECONDS)
-    # The products are small, and the lanes already use every core.
-    threadpool_limits(1, user_api="blas")
-    # What is imported lives for good, so no full collection need pause requests to walk it.
-    gc.freeze()

@@ -18,10 +18,10 @@ LONG = " and so on" * 200
 
 
 @contextmanager
-def rigged_server(store, folder, **settings):
+def rigged_server(store, folder, threads=1, **settings):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BATCH_LOG", str(folder / "batches"))
-        with running_server(store.root, command=RIGGED, threads=1, **settings) as server:
+        with running_server(store.root, command=RIGGED, threads=threads, **settings) as server:
             server.batches = lambda: [int(n) for n in (folder / "batches").read_text().split()]
             yield server
 
@@ -153,6 +153,18 @@ def test_large_batch_takes_turns_with_a_later_request(rigged, tmp_path):
         assert reply(later)[0] == 200
         second_gate.touch()
         assert len(reply(large)[1]["results"]) == 901
+
+
+def test_one_batch_is_shared_between_threads(shop_store, tmp_path):
+    gates = [tmp_path / "first", tmp_path / "middle"]
+    texts = [text.ljust(200) for gate in gates for text in [f"hold {gate}", *["hi"] * 9]]
+    with rigged_server(shop_store, tmp_path, threads=2) as server, ExitStack() as stack:
+        batch = stack.enter_context(sent(server, "/classify/batch", {"texts": texts}))
+        for gate in gates:
+            wait_until(gate.with_suffix(".started").exists)
+        for gate in gates:
+            gate.touch()
+        assert len(reply(batch)[1]["results"]) == 20
 
 
 def test_full_queue_refuses_at_once_while_probes_answer_and_then_recovers(rigged, tmp_path):

@@ -9,7 +9,10 @@ from tests.server.conftest import KEY
 from tests.servers import environment
 
 # The schema cannot list a model's intents, so a request that fits it may still name an unknown one.
+# A request far outside the schema is refused by its size, before it is parsed.
 SCHEMATHESIS_CONFIG = """
+checks.negative_data_rejection.expected-statuses = ["400", "401", "404", "405", "413", "422"]
+
 [[operations]]
 include-path-regex = "^/classify"
 checks.positive_data_acceptance.expected-statuses = ["200", "404", "422"]

@@ -1,0 +1,69 @@
+import asyncio
+
+import pytest
+
+from app.express import Express
+from intentd.answer import Options
+from intentd.model import Model
+
+TEXTS = ["good evening", "how do I get a refund", "", "cancel my order and send my money back"]
+
+
+def together(requests):
+    """Submit (model, text) pairs in one turn of the loop. Each result is `model:intents`."""
+
+    async def run():
+        express = Express()
+
+        def submit(model, text):
+            def finish(_, scored):
+                answer = model.answer(scored, Options())
+                return f"{answer.model}:{answer.intents}".encode()
+
+            return express.submit(model, text, finish)
+
+        return await asyncio.gather(*(submit(*request) for request in requests))
+
+    return asyncio.run(run())
+
+
+@pytest.fixture
+def batches(monkeypatch):
+    sizes, score = [], Model.score
+
+    def watched(model, texts):
+        sizes.append(len(texts))
+        if "boom" in texts:
+            raise KeyError
+        return score(model, texts)
+
+    monkeypatch.setattr(Model, "score", watched)
+    return sizes
+
+
+def test_requests_of_one_turn_share_bounded_batches_and_get_their_own_answers(
+    lexical_store, batches
+):
+    shop, office = lexical_store.load("shop"), lexical_store.load("office")
+    requests = [(shop, text) for text in TEXTS * 20]
+    requests.insert(3, (office, "хочу оформить отпуск"))
+    batches.clear()
+    results = together(requests)
+    assert batches == [64, 1, 16]
+    assert results == [
+        f"{model.metadata.name}:{model.classify(text).intents}".encode() for model, text in requests
+    ]
+
+
+def test_failure_leaves_its_batch_to_the_lanes_and_spares_other_models(lexical_store, batches):
+    shop, office = lexical_store.load("shop"), lexical_store.load("office")
+    results = together([(shop, "hi"), (shop, "boom"), (office, "хочу оформить отпуск")])
+    assert results == [None, None, b"office:['vacation']"]
+
+
+def test_text_that_needs_the_transformer_is_not_scored_on_the_loop(shop_store):
+    model = shop_store.load()
+    texts = [*TEXTS, "the courier seems to have vanished", "kindly reimburse me"]
+    declined = [result is None for result in together([(model, text) for text in texts])]
+    assert declined == [scored.used_encoder for scored in model.score(texts)]
+    assert len(set(declined)) == 2
