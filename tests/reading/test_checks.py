@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pytest
@@ -114,6 +115,24 @@ def test_most_swapped_labels_of_a_bot_are_found(modelled, language):
         flagged |= {(seed, finding.places[0]) for finding in modelled("wrong_label", noisy)}
     assert len(flagged & swapped) > 0.5 * len(swapped)
     assert len(flagged & swapped) > 0.7 * len(flagged)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_scores_give_findings_about_real_rows_and_other_intents(seed):
+    draw = np.random.default_rng(seed)
+    names = ["a", "b", "c"]
+    labels = draw.random((draw.integers(0, 40), len(names))) < 0.4
+    rows = [
+        Example(f"text {row}", tuple(compress(names, label)), f"line {row}")
+        for row, label in enumerate(labels)
+    ]
+    scores = draw.uniform(-0.3, 1.2, labels.shape).astype(np.float32)
+    by_place = {row.place: row for row in rows}
+    for finding in check_dataset(Dataset(rows), HeldOut(names, rows, scores, scores)):
+        for row in map(by_place.__getitem__, finding.places):
+            assert finding.suggested not in row.intents
+            assert finding.text in (None, row.text)
+            assert finding.kind != "overlap" or len({*finding.intents} & {*row.intents}) == 1
 
 
 def test_a_row_that_is_like_nothing_is_neither_a_wrong_label_nor_an_overlap():

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from intentd.errors import DataError
-from tests.reading.conftest import pairs, zipped
+from tests.reading.conftest import as_bytes, pairs, zipped
 from training.reading import read_examples
 
 ROWS = [("привет", "greet"), ("to Paris", "fly"), ("погода", "none")]
@@ -125,6 +125,16 @@ def test_a_place_is_the_line_of_the_phrase(read, tmp_path, name):
     for example in dataset.examples:
         number = int(example.place.removeprefix(f"{name}, line "))
         assert example.text.split()[-1] in lines[number - 1]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1251"])
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_every_text_format_reads_the_same_when_windows_saves_it(read, encoding, line_end):
+    for name, content in (EXPORTS | PLAIN).items():
+        if not isinstance(content, bytes):
+            text = as_bytes(content).decode().replace("\r\n", "\n").replace("\n", line_end)
+            dataset = read(name, text.encode(encoding))
+            assert (pairs(dataset), dataset.warnings) == (ROWS, []), name
 
 
 def test_markdown_drops_no_phrase_unseen(read):

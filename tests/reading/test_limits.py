@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import io
+import zipfile
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -104,6 +105,18 @@ def test_a_damaged_file_gives_examples_or_a_clear_error(read, name, data):
         patch = data.draw(st.sampled_from(PIECES) | st.binary(max_size=3))
         content[start : start + data.draw(st.sampled_from([0, len(patch), 20]))] = patch
     gives_examples_or_an_error(read, name, bytes(content))
+
+
+@seeded
+@given(st.data())
+def test_a_whole_workbook_with_a_damaged_sheet_gives_examples_or_a_clear_error(read, data):
+    with zipfile.ZipFile(io.BytesIO(SAMPLES["f.xlsx"])) as book:
+        files = {name: book.read(name) for name in book.namelist()}
+    sheet = files["xl/worksheets/sheet1.xml"]
+    at = data.draw(st.integers(0, len(sheet)))
+    patch = data.draw(st.sampled_from([b"", b"0", b"99999", b"Z", b"-1", b"<", b"\xff"]))
+    files["xl/worksheets/sheet1.xml"] = sheet[:at] + patch + sheet[at + 1 :]
+    gives_examples_or_an_error(read, "f.xlsx", zipped(files))
 
 
 KEYS = st.sampled_from(

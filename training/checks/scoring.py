@@ -62,7 +62,7 @@ def _standing(held_out: HeldOut) -> _Standing:
     # An emoji or a sign that was never seen resembles every other one.
     others[[not any(map(str.isalnum, example.text)) for example in held_out.examples]] = 0
     return _Standing(
-        targets.any(axis=1),
+        targets.sum(axis=1) > 0,
         own.argmax(axis=1),
         own.max(axis=1).clip(min=0),
         others.argmax(axis=1),
