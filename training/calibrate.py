@@ -109,7 +109,7 @@ def choose_cut(scores: Floats, targets: Flags, off_topic: Floats) -> float:
     crowding = 0.3 / max(targets.shape[1], 2)
     usual = float(np.median(right)) if len(right) else 0.6
     middle, high = np.quantile(off_topic, [0.5, 0.75])
-    cut = np.clip(high + 0.25 * (usual - high), 0.27 + crowding, 0.33 + crowding)
+    cut = np.clip(high + 0.25 * (usual - high), 0.255 + crowding, 0.31 + crowding)
     cut = max(cut, middle)
     if len(right) >= 20:
         cut = min(cut, np.quantile(right, 0.2))

@@ -18,9 +18,9 @@ from training.algorithms.parameters import FeatureParameters, SearchSpace
 from training.algorithms.problem import Fit, Problem
 from training.algorithms.ridge import Ridge
 
-SHARPNESS = 2.5
-LEXICAL_WEIGHT = 0.2
-PENALTY = 0.05
+SHARPNESS = 3.2
+LEXICAL_WEIGHT = 0.15
+PENALTY = 0.1
 TOPICS = 128
 # For the first stage, which every message pays for, and for the stage behind the transformer.
 LANDMARKS = (1_000, 2_000)
@@ -32,9 +32,9 @@ JITTER = 1e-3
 
 class Parameters(FeatureParameters):
     search: ClassVar[SearchSpace] = {
-        "sharpness": (1.5, SHARPNESS, 4),
-        "lexical_weight": (0.1, LEXICAL_WEIGHT, 0.5, 1),
-        "penalty": (0.02, PENALTY, 0.15, 0.4),
+        "sharpness": (2, SHARPNESS, 5),
+        "lexical_weight": (0.05, LEXICAL_WEIGHT, 0.4, 1),
+        "penalty": (0.03, PENALTY, 0.3),
     }
 
     sharpness: float = Field(default=SHARPNESS, ge=0.1, le=20)

@@ -15,7 +15,7 @@ WORDS = "embeddings.word_embeddings.weight"
 POSITIONS = "embeddings.position_embeddings.weight"
 TOKEN_TYPES = "embeddings.token_type_embeddings.weight"
 # The middle layer keeps wording that the last one discards, and costs nothing more to read.
-LAYER_SHARES = [0.75, 0.25]
+LAYER_SHARES = [0.6, 0.4]
 # MPNet tells distances apart, ever more coarsely, up to this many tokens.
 FARTHEST = 128
 
