@@ -52,7 +52,7 @@ function draw() {
 function row({ name, examples, precision, recall, f1, confused_with }) {
   const heading = element("th", "", element("bdi", "", name));
   heading.scope = "row";
-  const figures = [String(examples), ...[precision, recall, f1].map(percent)];
+  const figures = [...[f1, precision, recall].map(percent), String(examples)];
   const confusions = ranked(confused_with).map(([other, count]) =>
     element("span", "tag", element("bdi", "", other), ` ×${count}`),
   );

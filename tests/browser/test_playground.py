@@ -23,11 +23,13 @@ def ask(page, text):
 
 
 def bars(card):
-    return [row.split("\n") for row in card.locator(".bars li").all_inner_texts()]
+    rows = (row.split("\n") for row in card.locator(".bars li").all_inner_texts())
+    return [(name, float(value.removesuffix("%"))) for name, value in rows]
 
 
 def as_bars(answer):
-    return [[name, f"{value:.1%}"] for name, value in answer["probabilities"].items()]
+    pairs = answer["probabilities"].items()
+    return [(name, pytest.approx(100 * value, abs=0.051)) for name, value in pairs]
 
 
 def run_curl(card, **variables):
@@ -123,8 +125,9 @@ def test_intents_can_be_sorted_and_filtered_with_their_figures(visit, server, le
     expect(names).to_have_text(sorted(figures, key=lambda name: figures[name].f1))
     weakest = figures[names.first.inner_text()]
     row = page.locator("tbody tr").first
-    shares = [f"{share:.1%}" for share in (weakest.precision, weakest.recall, weakest.f1)]
-    expect(row.locator(".value")).to_have_text([str(weakest.examples), *shares])
+    shown = [float(cell.strip("%")) for cell in row.locator(".value").all_inner_texts()]
+    shares = [100 * share for share in (weakest.f1, weakest.precision, weakest.recall)]
+    assert shown == pytest.approx([*shares, weakest.examples], abs=0.051)
     confused = [f"{name} ×{count}" for name, count in weakest.confused_with.items()]
     expect(row.locator(".tag")).to_have_text(confused)
     page.get_by_role("button", name="Intent", exact=True).click()
