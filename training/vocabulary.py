@@ -16,6 +16,7 @@ MOST_WEIGHTS = 8_000_000
 FEWEST_TERMS, MOST_TERMS = 20_000, 200_000
 # Rows at a time, where a whole corpus of documents would not fit in memory.
 CHUNK = 1_000
+SHORT_WORDS = 2
 
 
 def incidence(rows: Iterable[Collection[str]], columns: dict[str, int]) -> sparse.csr_array:
@@ -78,8 +79,11 @@ def build_lexicon(
     size = size or int(np.clip(MOST_WEIGHTS // intents, FEWEST_TERMS, MOST_TERMS))
     word_terms, word_counts = count_word_terms(texts, rules)
     phrases, phrase_counts = count_phrases(texts, rules, 5 * MOST_TERMS)
+    # A very short text has nothing else to be known by, so its words stay, however rare.
+    needed = {word for words in texts if len(words) <= SHORT_WORDS for word in words}
+    ranks = 2 * word_counts + len(texts) * np.array([term in needed for term in word_terms], int)
     # Phrases are most of the rare terms and the least use, so they go first.
-    kept = most_frequent(np.concatenate([2 * word_counts, phrase_counts]), size)
+    kept = most_frequent(np.concatenate([ranks, phrase_counts]), size)
     terms = list(compress(word_terms + phrases, kept))
     counts = np.append(np.concatenate([word_counts, phrase_counts])[kept], 0)
     rarity = np.ones(len(counts))

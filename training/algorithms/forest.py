@@ -9,7 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 from intentd.arrays import Floats, Ints
 from intentd.heads.trees import TreesHead
 from training.algorithms.folds import fit_by_folds
-from training.algorithms.growing import Tree, TreeParameters, draw, export, grow
+from training.algorithms.growing import Count, Tree, TreeParameters, draw, export, grow
 from training.algorithms.parameters import SearchSpace
 from training.algorithms.problem import Fit, Problem
 
@@ -18,11 +18,12 @@ class Parameters(TreeParameters):
     search: ClassVar[SearchSpace] = {
         "trees": (50, 100),
         "leaf_size": (1, 2),
-        "features": (300, 500, 1_000),
+        "features": ("auto", 300, 3_000),
     }
 
     trees: int = Field(default=50, ge=1, le=2_000)
     leaf_size: int = Field(default=1, ge=1, le=10_000)
+    features: Count = None
     rivals: int = Field(default=600, ge=0, le=1_000_000)
     out_of_bag: bool = False
     """Score each row by the trees that did not draw it, in place of folds."""

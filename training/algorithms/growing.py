@@ -21,6 +21,7 @@ from intentd.lexicon import Lexicon
 from training.algorithms.parameters import Auto, FeatureParameters
 
 RANDOM_RIVALS = 500
+FEATURES_PER_EXAMPLE, FEWEST_FEATURES, MOST_FEATURES = 15, 400, 1_500
 # Each thread holds a copy of its intent's rows, so this bounds memory on a large machine.
 MOST_THREADS = 4
 
@@ -30,8 +31,8 @@ Count = Annotated[Annotated[int, Field(ge=1, le=10_000)] | None, Auto]
 class TreeParameters(FeatureParameters):
     depth: Count = None
     """None sets no limit."""
-    features: int = Field(default=500, ge=1, le=10_000)
-    """How many each intent's trees choose from."""
+    features: Count = 500
+    """How many each intent's trees choose from. None sets it by the intent's size."""
     rivals: int = Field(default=2_000, ge=0, le=1_000_000)
     """How many of the nearest rows of other intents they see, or twice the intent's own if more."""
 
@@ -60,7 +61,8 @@ def draw(features: sparse.csr_array, targets: Flags, intent: int, how: TreeParam
     spread = table.power(2).sum(axis=0) - table.sum(axis=0) ** 2 / len(rows)
     together = table.T @ (target - target.mean()).astype(np.float32)
     correlation = np.abs(together) / np.sqrt(np.maximum(spread, 0) + 1e-6)
-    columns = np.sort(np.argsort(-correlation, kind="stable")[: how.features])
+    count = how.features or np.clip(FEATURES_PER_EXAMPLE * own, FEWEST_FEATURES, MOST_FEATURES)
+    columns = np.sort(np.argsort(-correlation, kind="stable")[:count])
     return Sample(rows, columns, table[:, columns].toarray(order="F"), target)
 
 

@@ -17,7 +17,7 @@ from training.algorithms.problem import Problem
 class Parameters(FeatureParameters):
     search: ClassVar[SearchSpace] = {"penalty": (0.1, 0.3, 1, 3)}
 
-    penalty: Positive = 0.5
+    penalty: Positive = 1
 
 
 def estimator(parameters: Parameters) -> Ridge:

@@ -16,7 +16,7 @@ from training.algorithms.problem import Problem, with_none
 
 BATCH_ROWS = 128
 # A small data set has few batches in an epoch, so it gets more epochs.
-FEWEST_STEPS = 150
+FEWEST_STEPS = 60
 
 
 class Parameters(FeatureParameters):

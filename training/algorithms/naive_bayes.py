@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import ClassVar, Literal, cast
 
 import numpy as np
-from scipy import optimize
+from scipy import optimize, sparse
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 
 from intentd.arrays import Flags, Floats, Ints
@@ -28,7 +28,7 @@ class Parameters(FeatureParameters):
     }
 
     variant: Literal["multinomial", "bernoulli"] = "multinomial"
-    smoothing: Positive = 0.02
+    smoothing: Positive = 0.01
 
 
 def estimator(parameters: Parameters) -> BernoulliNB | MultinomialNB:
@@ -41,17 +41,23 @@ def balance(target: Flags) -> Floats:
     return np.where(target, 1, target.sum() / (~target).sum())
 
 
+def counts_of(features: sparse.csr_array) -> sparse.csr_array:
+    """Values above zero, then a term that only blank rows have, so that the rest is never empty."""
+    blank = np.diff(features.indptr)[:, None] == 0
+    return sparse.hstack([features.maximum(0), sparse.csr_array(blank)], "csr")
+
+
 def fit_head(problem: Problem, view: Floats | None, parameters: Parameters) -> BayesHead:
     """A head that gives plain log-odds."""
     features, targets = problem.table(view)
-    features, binary = features.maximum(0), parameters.variant == "bernoulli"
+    counts, binary = counts_of(features), parameters.variant == "bernoulli"
     weights = np.zeros((features.shape[1], targets.shape[1]), dtype=np.float32)
     bias = np.zeros(targets.shape[1], dtype=np.float32)
     for intent in np.flatnonzero(targets.any(axis=0)):
         target = targets[:, intent]
-        present = estimator(parameters).fit(features, target, balance(target)).feature_log_prob_
+        present = estimator(parameters).fit(counts, target, balance(target)).feature_log_prob_
         absent = np.log1p(-np.exp(present)) if binary else np.zeros_like(present)
-        weights[:, intent] = np.diff(present - absent, axis=0)[0]
+        weights[:, intent] = np.diff(present - absent, axis=0)[0, :-1]
         bias[intent] = np.diff(absent, axis=0).sum()
     return BayesHead(SparseVectors(problem.lexicon), binary, weights, bias, "identity")
 

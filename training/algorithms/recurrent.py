@@ -23,6 +23,8 @@ POOL_ROWS = 16 * BATCH_ROWS
 EPOCH_STEPS = 20
 FEWEST_EPOCHS = 5
 VALIDATION_PARTS = 10
+# A smaller fall in the loss per row is not worth another epoch.
+SMALLEST_GAIN = 0.04
 EMBEDDING_SPREAD = 0.1
 
 
@@ -118,13 +120,15 @@ def count_epochs(problem: Problem, parameters: Parameters) -> int:
     fewest = min(FEWEST_EPOCHS if small else 1, parameters.epochs)
     if not aside.any():
         return fewest
-    losses, batches = [], corpus.batches(np.flatnonzero(aside))
-    for network in epochs(corpus, np.flatnonzero(~aside), parameters):
+    best, lowest, batches = 1, np.inf, corpus.batches(np.flatnonzero(aside))
+    for epoch, network in enumerate(epochs(corpus, np.flatnonzero(~aside), parameters), start=1):
         with torch.no_grad():
-            losses.append(sum(network.loss(corpus, rows).item() for rows in batches))
-        if len(losses) - 1 - np.argmin(losses) >= parameters.patience:
+            loss = sum(network.loss(corpus, rows).item() for rows in batches) / aside.sum()
+        if loss < lowest - SMALLEST_GAIN:
+            best, lowest = epoch, loss
+        elif epoch - best >= parameters.patience:
             break
-    return max(int(np.argmin(losses)) + 1, fewest)
+    return max(best, fewest)
 
 
 @seeded()
