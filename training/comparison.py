@@ -98,10 +98,9 @@ def compare(
         options = TrainingOptions(algorithm=algorithm, encoder=name, params=params)
         try:
             entry, model = run(options, rows.intents, splits, plan.tune_seconds, encoders, progress)
-        except (IntentdError, MemoryError) as error:
-            skipped[algorithm] = (
-                str(error) if isinstance(error, IntentdError) else "It ran out of memory."
-            )
+        except Exception as error:  # One algorithm's failure must not cost the others' results.
+            known = isinstance(error, IntentdError)
+            skipped[algorithm] = str(error) if known else f"It failed with {error!r}."
             continue
         if not entries or rank(entry) < min(map(rank, entries)):
             best_model = model

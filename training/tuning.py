@@ -119,10 +119,11 @@ def search(
     """The budget starts once the examples are encoded, which training would do anyway."""
     trials = candidates(options, budget.fixed)
     rows = arrange(examples)
+    features = find_parameters(options.algorithm, options.params)
+    features.admit(rows.words)  # A sample might pass where the training that follows would not.
     if len(rows.examples) > SEARCHED_ROWS:
         rows = arrange(split(rows, -(-len(rows.examples) // SEARCHED_ROWS))[0].test)
     encoder = find_encoder(options.encoder, rows, encoders, progress)
-    features = find_parameters(options.algorithm, options.params)
     problem = pose(rows, encoder, encoders, progress, features)
     held = pipeline.portions(problem, SCORED_ROWS)[0]
     # Only the last stage is fitted: the cascade gives it whatever the first is unsure of.
