@@ -27,6 +27,9 @@ Render = Callable[[Answer], bytes]
 WORK_PER_TEXT = 20
 EXPLAIN_FACTOR = 20
 SHORT_REQUEST_WORK = 1_000
+# One turn of the loop tries this much, plus a multiple of the short lane's free room, since most
+# texts never need the lane.
+_EXPRESS_GRACE, _EXPRESS_FACTOR = 500, 4
 # Large enough to keep the encoder efficient, and small enough that jobs take turns often.
 _SHORT_BATCH_WORK = 2_500
 _BULK_BATCH_WORK = 10_000
@@ -41,6 +44,7 @@ class Classifier:
         self._review = review
         self._express = Express()
         self._express_length = min(QUICK_LENGTH, settings.max_text_length)
+        self._express_work = 0
         cores = max(1, joblib.cpu_count() // settings.workers)
         threads = settings.threads or min(cores, _MAX_DEFAULT_THREADS)
         self._short = Lane("short", threads, _SHORT_BATCH_WORK, settings.max_short_queue_work)
@@ -50,8 +54,17 @@ class Classifier:
         self, model: Model, text: str, options: Options, render: Render, receive: Receive
     ) -> bytes:
         if not options.explain and len(text) <= self._express_length:
+            work = len(text) + WORK_PER_TEXT
+            # Trying texts that the short lane would then refuse could take the whole processor.
+            if (excess := self._express_work + work - _EXPRESS_GRACE) > 0:
+                self._short.check_room(excess // _EXPRESS_FACTOR)
             finish = partial(self._finish, model, options, render)
-            if answer := await self._express.submit(model, text, finish):
+            self._express_work += work
+            try:
+                answer = await self._express.submit(model, text, finish)
+            finally:
+                self._express_work -= work
+            if answer is not None:
                 return answer
         return (await self.many(model, [text], options, render, receive))[0]
 

@@ -52,10 +52,9 @@ class Lane:
 
     def submit(self, job: Job) -> None:
         """Queue a job. Cancelling or failing `job.done` drops the texts that still wait."""
+        # A lane with any room takes a job of any size, or small jobs would starve the large.
+        self.check_room()
         work = sum(job.costs)
-        # An empty lane takes any job, or one larger than the queue could never be served.
-        if self._work and self._work + work > self._max_work:
-            raise Refusal("overloaded", f"The queue for {self._name} requests is full.")
         self._work += work
         self._waiting += work
         self._jobs.append(job)
@@ -63,6 +62,10 @@ class Lane:
         if self._idle:
             # Requests that arrived together get one turn of the loop to join the batch.
             job.done.get_loop().call_soon(self._dispatch)
+
+    def check_room(self, reserved: int = 0) -> None:
+        if self._work + reserved >= self._max_work:
+            raise Refusal("overloaded", f"The queue for {self._name} requests is full.")
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)

@@ -6,6 +6,7 @@ import signal
 import socket
 import sys
 import threading
+from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
 # never this end that closes one just as a request is sent on it.
 _KEEP_ALIVE_SECONDS = 75
 _EXIT_SECONDS = 1
+# uvloop accepts one connection a turn from each handle on a socket. A busy loop turns seldom, so
+# with one handle new clients, and probes among them, would wait for seconds and then be reset.
+_LISTENER_HANDLES = 32
 
 
 def run(settings: Settings) -> None:
@@ -37,7 +41,7 @@ def run(settings: Settings) -> None:
         )
     if settings.review_log:
         ReviewLog(settings.review_log, settings)  # Fail here, once, and not in every worker.
-    with _bind(settings) as listener:
+    with _bind(settings) as listener, ExitStack() as copies:
         host, port = listener.getsockname()[:2]
         config = uvicorn.Config(
             partial(_create_app, settings),
@@ -57,16 +61,19 @@ def run(settings: Settings) -> None:
         logs.start()
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         logs.log("info", "starting", url=url, docs=f"{url}/docs", workers=settings.workers)
+        handles = [listener]
+        if sys.platform != "win32":
+            handles += (copies.enter_context(listener.dup()) for _ in range(1, _LISTENER_HANDLES))
         if settings.workers == 1:
-            _run_here(config, listener)
+            _run_here(config, handles)
         else:
-            _run_workers(config, listener)
+            _run_workers(config, handles)
 
 
-def _run_here(config: uvicorn.Config, listener: socket.socket) -> None:
+def _run_here(config: uvicorn.Config, handles: list[socket.socket]) -> None:
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, _exit)
-    uvicorn.Server(config).run([listener])
+    uvicorn.Server(config).run(handles)
 
 
 def _exit(*_: object) -> None:
@@ -78,8 +85,8 @@ def _exit(*_: object) -> None:
     sys.exit(0)
 
 
-def _run_workers(config: uvicorn.Config, listener: socket.socket) -> None:
-    supervisor = Multiprocess(config, [listener])
+def _run_workers(config: uvicorn.Config, handles: list[socket.socket]) -> None:
+    supervisor = Multiprocess(config, handles)
     try:
         supervisor.run()
     finally:

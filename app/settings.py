@@ -47,9 +47,10 @@ class Settings(BaseSettings):
     """Holds a request of `max_request_work` characters even if each is a six-byte JSON escape."""
     max_request_work: PositiveInt = 1_000_000
     """Work is counted in characters of text: see `app.classifier`."""
-    max_short_queue_work: PositiveInt = 50_000
-    """A second or two of chat messages. A person is waiting, so a refusal beats a late answer."""
-    max_bulk_queue_work: PositiveInt = 2_000_000
+    max_short_queue_work: PositiveInt = 20_000
+    """About a second of chat messages. A person is waiting, so a refusal beats a late answer."""
+    max_bulk_queue_work: PositiveInt = 500_000
+    """Half a dozen full batches, or about ten seconds of one core."""
     max_staged_versions: NonNegativeInt = 2
     """Versions other than the active ones that stay loaded after a request has asked for them."""
     upload_seconds: PositiveFloat = 30

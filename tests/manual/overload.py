@@ -57,9 +57,8 @@ class Traffic:
 
 def encoded(path, body):
     content = json.dumps(body).encode()
-    return f"POST {path} HTTP/1.1\r\nHost: x\r\nContent-Length: {len(content)}\r\n\r\n".encode() + (
-        content
-    )
+    head = f"POST {path} HTTP/1.1\r\nHost: x\r\nContent-Length: {len(content)}\r\n\r\n"
+    return head.encode() + content
 
 
 def requests(kind, model):
@@ -106,6 +105,7 @@ async def flood(server, bodies, rate):
     after = Traffic(server.port)
     while "200" not in after.seconds:
         await after.send(bodies[0])
+        await asyncio.sleep(0.01)
     recovery = time.monotonic() - stopped
     await asyncio.gather(*tasks)
     return traffic.seconds, memory, sent, recovery

@@ -2,7 +2,10 @@ import asyncio
 
 import pytest
 
+from app.classifier import Classifier
 from app.express import Express
+from app.metrics import ServerMetrics
+from app.settings import Settings
 from intentd.answer import Options
 from intentd.model import Model
 
@@ -67,3 +70,19 @@ def test_text_that_needs_the_transformer_is_not_scored_on_the_loop(shop_store):
     declined = [result is None for result in together([(model, text) for text in texts])]
     assert declined == [scored.used_encoder for scored in model.score(texts)]
     assert len(set(declined)) == 2
+
+
+def test_burst_far_past_the_short_queue_is_refused_without_being_scored(lexical_store, batches):
+    model = lexical_store.load("shop")
+    classifier = Classifier(Settings(max_short_queue_work=400), ServerMetrics(), None)
+
+    async def burst(size):
+        text = "good evening".ljust(80)
+        calls = [classifier.one(model, text, Options(), lambda _: b"ok", None) for _ in range(size)]
+        results = await asyncio.gather(*calls, return_exceptions=True)
+        return [getattr(result, "code", result) for result in results]
+
+    batches.clear()
+    assert asyncio.run(burst(100)) == [b"ok"] * 20 + ["overloaded"] * 80
+    assert asyncio.run(burst(20)) == [b"ok"] * 20
+    assert batches == [20, 20]

@@ -1,6 +1,8 @@
 """Limits, queues and shutdown, against a server whose scoring threads the tests can hold up."""
 
 import json
+import os
+import signal
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +13,7 @@ import httpx
 import pytest
 
 from tests.server.conftest import refusal
-from tests.servers import running_server, wait_until
+from tests.servers import SERVE, running_server, wait_until
 
 RIGGED = (sys.executable, "-m", "tests.server.rigged", "serve")
 LONG = " and so on" * 200
@@ -19,6 +21,7 @@ LONG = " and so on" * 200
 
 @contextmanager
 def rigged_server(store, folder, threads=1, **settings):
+    (folder / "batches").touch()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BATCH_LOG", str(folder / "batches"))
         with running_server(store.root, command=RIGGED, threads=threads, **settings) as server:
@@ -32,7 +35,7 @@ def rigged(lexical_store, tmp_path_factory):
         lexical_store,
         tmp_path_factory.mktemp("rigged"),
         max_short_queue_work=1_000,
-        max_bulk_queue_work=100_000,
+        max_bulk_queue_work=50_000,
         max_body_bytes=200_000,
         upload_seconds=1,
     ) as server:
@@ -54,14 +57,14 @@ def held(server, folder, padding=""):
 
 
 @contextmanager
-def sent(server, path, body, declared=None):
+def sent(server, path, body, declared=None, turns=3):
     """A request on a connection of its own, which the server has read. Its answer is not read."""
     content = json.dumps(body).encode()
     head = f"POST {path} HTTP/1.1\r\nHost: test\r\n"
     head += f"Content-Length: {declared or len(content)}\r\n\r\n"
     with socket.create_connection(("127.0.0.1", server.port), timeout=30) as connection:
         connection.sendall(head.encode() + content)
-        for _ in range(3):  # Each round trip is a turn or more of the server's loop.
+        for _ in range(turns):  # Each round trip is a turn or more of the server's loop.
             server.http.get("/health/live")
         yield connection
 
@@ -131,6 +134,32 @@ def test_waiting_requests_are_scored_as_one_batch_with_their_own_options(rigged,
     assert rigged.batches()[-2:] == [1, 5]
 
 
+def test_connections_that_pile_up_are_accepted_together(rigged):
+    before = len(rigged.batches())
+    with ExitStack() as stack:
+        rigged.process.send_signal(signal.SIGSTOP)
+        os.waitpid(rigged.process.pid, os.WUNTRACED)
+        try:
+            waiting = [
+                stack.enter_context(sent(rigged, "/classify", {"text": "queued"}, turns=0))
+                for _ in range(16)
+            ]
+        finally:
+            rigged.process.send_signal(signal.SIGCONT)
+        assert {reply(connection)[0] for connection in waiting} == {200}
+    assert rigged.batches()[before] > 8
+
+
+def test_low_limit_on_open_files_does_not_turn_clients_away(lexical_store):
+    limited = ("sh", "-c", 'ulimit -Sn 100 && exec "$@"', "sh", *SERVE)
+    with running_server(lexical_store.root, command=limited) as server, ExitStack() as stack:
+        clients = [
+            stack.enter_context(sent(server, "/classify", {"text": "hi"}, turns=0))
+            for _ in range(120)
+        ]
+        assert {reply(connection)[0] for connection in clients} == {200}
+
+
 def test_requests_for_two_models_wait_together_and_each_gets_its_own(rigged, tmp_path):
     names = ["shop", "office", "shop", "office"]
     with ExitStack() as stack:
@@ -168,7 +197,7 @@ def test_one_batch_is_shared_between_threads(shop_store, tmp_path):
 
 
 def test_full_queue_refuses_at_once_while_probes_answer_and_then_recovers(rigged, tmp_path):
-    body = {"text": "queued " * 70}
+    body = {"text": "queued " * 138}
     with held(rigged, tmp_path), sent(rigged, "/classify", body):
         refused = rigged.http.post("/classify", json=body)
         refusal(refused, 429, "overloaded")
