@@ -6,6 +6,7 @@ from pathlib import Path
 
 from intentd.arrays import Floats
 from intentd.encoder import Encoder
+from intentd.errors import OptionError
 from training.algorithms.parameters import FeatureParameters
 from training.algorithms.problem import Problem
 from training.encoders.cache import embed_cached
@@ -56,4 +57,9 @@ def pose(
         features.max_share,
     )
     lexical = lexical_matrix(lexicon, rows.words)
+    if not lexical.data.any():
+        raise OptionError(
+            "These feature parameters leave no term to learn from. "
+            "Start word_ngrams at 1, set char_ngrams, or raise max_share."
+        )
     return Problem(lexicon, rows.words, lexical, views, rows.targets, rows.groups)

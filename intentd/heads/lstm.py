@@ -32,9 +32,10 @@ class LstmHead(SparseHead):
         pooled = np.zeros((len(texts), len(self.memory_weights)), dtype=np.float32)
         for highest, words in zip(pooled, texts, strict=True):
             output = cell = np.zeros_like(highest)
-            for word in words[: self.max_words]:
-                gates = self.embed(word) @ self.input_weights + output @ self.memory_weights
-                gates = (gates + self.gate_bias).reshape(4, -1)
+            embedded = np.array(list(map(self.embed, words[: self.max_words])), dtype=np.float32)
+            inputs = embedded.reshape(-1, len(self.input_weights)) @ self.input_weights
+            for step in inputs + self.gate_bias:
+                gates = (step + output @ self.memory_weights).reshape(4, -1)
                 take, keep, _, show = sigmoid(gates)
                 cell = keep * cell + take * np.tanh(gates[2])
                 output = show * np.tanh(cell)

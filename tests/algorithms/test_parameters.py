@@ -157,3 +157,8 @@ def test_lstm_stops_early_once_an_epoch_gains_nothing(monkeypatch):
         for rate in ("0.000001", "0.05")
     ]
     assert counts[0] == 1 < counts[1]
+
+
+def test_feature_options_that_leave_no_term_are_refused():
+    with pytest.raises(OptionError, match="no term to learn from"):
+        problem_for("svm", word_ngrams="1", max_share="0.001")
