@@ -218,9 +218,8 @@ def test_fifty_swaps_under_traffic_on_two_workers_lose_no_request_and_no_memory(
         with httpx.Client(base_url=server.url, limits=limits, trust_env=False) as http:
             while not stop.wait(0.002):
                 if number:
-                    answer = http.post("/classify/batch", json={"texts": texts}).json()["results"][
-                        0
-                    ]
+                    results = http.post("/classify/batch", json={"texts": texts}).json()["results"]
+                    answer = results[0]
                 else:
                     answer = http.post("/classify", json={"text": texts[0]}).json()
                 outcomes[answer["version"], answer["intent"]] += 1
@@ -255,7 +254,9 @@ def test_fifty_swaps_under_traffic_on_two_workers_lose_no_request_and_no_memory(
     assert len(outcomes) > 25
     # Were old versions kept, the last forty would add about eighty times one model's size.
     size = (own_store.folder("shop", 1) / "model.joblib").stat().st_size / 2**20
-    assert np.median(memory[-10:]) - np.median(memory[5:15]) < 20 * size
+    early, late = np.median(memory[5:15]), np.median(memory[-10:])
+    print(f"{outcomes.total():,} answers, {len(damaged)} damaged; {early:.0f} MB, then {late:.0f}.")
+    assert late - early < 20 * size
 
 
 @pytest.mark.parametrize("command", [SERVE, UVICORN], ids=["serve", "uvicorn"])
