@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from training.comparison import Comparison
     from training.tuning import Search
 
+OUT_OF_TIME = "out of time"
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -125,7 +127,8 @@ def tuned(searches: "Sequence[Search]") -> str:
     outcome, folds = Counter(map(found_by, searches)).most_common(1)[0]
     trials = counted(sum(search.tried for search in searches), "trial")
     among = f" in {folds} of {len(searches)} folds" if len(searches) > 1 else ""
-    return f"{outcome}{among} ({trials})"
+    advice = "; raise --tune-seconds" if outcome == OUT_OF_TIME else ""
+    return f"{outcome}{among} ({trials}){advice}"
 
 
 def found_by(search: "Search") -> str:
@@ -133,4 +136,4 @@ def found_by(search: "Search") -> str:
         return " ".join(f"{key}={value}" for key, value in search.changed.items())
     if search.candidates < 2:
         return "nothing to search"
-    return "no clear gain" if search.tried > 1 else "too little time; raise --tune-seconds"
+    return "no clear gain" if search.tried > 1 else OUT_OF_TIME

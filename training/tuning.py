@@ -155,23 +155,26 @@ def run_trials(
     task: Task, trials: Sequence[Params], seconds: float, progress: Progress
 ) -> dict[int, Floats]:
     """The credits of each trial that ended in time, by its number."""
-    step, deadline = f"Tuning {task.algorithm}", time.monotonic() + seconds
+    step = f"Tuning {task.algorithm}"
     progress(step, 0, len(trials))
     # Two even on one core: a single job would run in this process, where nothing can stop it.
+    workers = max(2, min(joblib.cpu_count(), MOST_WORKERS))
     parallel = joblib.Parallel(
-        max(2, min(joblib.cpu_count(), MOST_WORKERS, len(trials))),
+        workers,
         backend="loky",
         return_as="generator_unordered",
-        timeout=seconds,
         batch_size=1,
         pre_dispatch="n_jobs",
         max_nbytes=None,
         idle_worker_timeout=IDLE_SECONDS,
     )
-    in_time = itertools.takewhile(lambda _: time.monotonic() < deadline, enumerate(trials))
     credits = {}
     # A broken pool means that a worker was killed, as for memory. What has ended still counts.
     with suppress(TimeoutError, multiprocessing.TimeoutError, BrokenExecutor):
+        # The workers import their libraries off the clock, or a short budget would go on that.
+        list(parallel(joblib.delayed(warm_up)(task.algorithm) for _ in range(workers)))
+        parallel.timeout, deadline = seconds, time.monotonic() + seconds
+        in_time = itertools.takewhile(lambda _: time.monotonic() < deadline, enumerate(trials))
         for number, result in parallel(joblib.delayed(try_out)(task, *one) for one in in_time):
             # joblib times each wait for a result, and kills its workers when one runs out.
             parallel.timeout = deadline - time.monotonic()
@@ -179,6 +182,10 @@ def run_trials(
                 credits[number] = result
             progress(step, len(credits), len(trials))
     return credits
+
+
+def warm_up(algorithm: str) -> None:
+    find_algorithm(algorithm, {})
 
 
 def try_out(task: Task, number: int, params: Params) -> tuple[int, Floats | None]:

@@ -7,6 +7,8 @@ import pytest
 
 from intentd.errors import DataError, OptionError
 from intentd.metadata import TrainingOptions
+from intentd.store import Store
+from tests.conftest import train_into
 from training import comparison, tuning
 from training.algorithms import ALGORITHMS, find_parameters, svm_rbf
 from training.examples import Example
@@ -101,7 +103,8 @@ def test_what_cannot_be_tuned_is_refused_before_any_trial(small_bot, monkeypatch
 
 def test_tuning_a_retrain_replaces_a_bad_stored_parameter(cli, small_bot, write_csv, tmp_path):
     data = write_csv("bot.csv", small_bot)
-    cli("train", data, "--encoder=none", "--algorithm=tree", "--param=leaf_size=500")
+    stored = {"algorithm": "tree", "encoder": "none", "params": {"leaf_size": "500"}}
+    train_into(Store(tmp_path / "models"), "default", small_bot, **stored)
     result = cli("train", data, "--tune", "--param=depth=6", "--json", "--report=out.html")
     metadata = json.loads(result.stdout)
     params, metrics = metadata["options"]["params"], metadata["metrics"]
