@@ -4,6 +4,7 @@ Runs of clauses are scored by the first stage alone. Only the few best go on, so
 time in proportion to its length and at most `MOST_PARTS + 1` passes of the transformer.
 """
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -31,15 +32,19 @@ LONGEST_RUN, LONGEST_RUN_WORDS = 4, 30
 # Past this many clauses, runs of two are enough to find a request.
 MANY_CLAUSES = 12
 MOST_PARTS = 8
+# Score for each doubling of a run's words. A request read in full leaves no fragments to misread.
+LENGTH_BONUS = 0.1
 # Of a message with more words, one that the first stage finds nothing in is still searched.
 SHORT_MESSAGE_WORDS = 25
 # The first stage's probability below which a part of a short message is not worth a second look.
-PLAUSIBLE = 0.2
+PLAUSIBLE = 0.1
 LIKELY = 0.5
 # A lone part overrules the reading of the whole only at this probability.
-CLEAR = 0.97
+CLEAR = 0.95
+# A third request is rarer than a stray fragment, so it needs this probability.
+THIRD = 0.85
 # How many times the whole's score its two best parts must reach together, to be two requests.
-SPLIT, SURE_SPLIT = 1.5, 1.7
+SPLIT, SURE_SPLIT = 1.5, 1.6
 # Each part is one more chance of a false match. A part of a long message loses this much score
 # for each doubling of the message's length.
 TOLL = 0.05
@@ -91,7 +96,9 @@ def windows(clause: str, before: int) -> Iterator[tuple[str, int]]:
 def choose_parts(runs: Sequence[Segment], whole: Segment | None) -> list[Segment]:
     """The best runs that do not overlap and differ in intent, by the first stage's scores."""
     parts: dict[int, Segment] = {}
-    for run in sorted(runs, key=lambda run: -run.scores.max()):
+    for run in sorted(
+        runs, key=lambda run: -run.scores.max() - LENGTH_BONUS * math.log2(len(run.words))
+    ):
         intent, end = int(run.scores.argmax()), run.start + len(run.words)
         if len(parts) == MOST_PARTS:
             break
@@ -138,24 +145,31 @@ def toll(part: Segment, word_count: int, replies: Flags) -> Floats | None:
 
 def combine(whole: Floats | None, parts: Floats, sizes: Sequence[int], threshold: float) -> Floats:
     """A message's probabilities from its own and its [parts, intents], which have `sizes` words."""
-    merged: Floats = parts.max(axis=0)
-    tops = parts.argmax(axis=1).tolist()
-    found = {
-        intent: size
-        for size, intent, row in sorted(zip(sizes, tops, range(len(tops)), strict=True))
-        if parts[row, intent] >= threshold
-    }
+    winner = None if whole is None else int(whole.argmax())
+    readings = zip(
+        parts.max(axis=1).tolist(),
+        parts.argmax(axis=1).tolist(),
+        sizes,
+        range(len(parts)),
+        strict=True,
+    )
+    rows: list[int] = []
+    found: dict[int, int] = {}
+    for probability, intent, size, row in sorted(readings, reverse=True):
+        if len(rows) < 2 or probability >= THIRD or winner in (None, intent):
+            rows.append(row)
+            if probability >= threshold:
+                found.setdefault(intent, size)
+    merged: Floats = parts[rows].max(axis=0)
     leader = max(found, key=found.__getitem__, default=None)
-    if whole is not None:
-        winner = int(whole.argmax())
-        if not found or (len(found) == 1 and whole[winner] >= threshold):
+    if whole is not None and winner is not None:
+        weakest = min((merged[intent] for intent in found), default=0)
+        if len(found) < 2 and (whole[winner] >= threshold or weakest < CLEAR):
             return whole
         if winner in found:
             leader = winner
             merged[winner] = max(merged[winner], whole[winner])
-        elif min(merged[intent] for intent in found) < max(
-            whole[winner], CLEAR if len(found) == 1 else 0
-        ):
+        elif weakest < whole[winner]:
             return whole  # The parts are fragments of one request.
     if leader is not None:
         # A clear "hello" must not outrank the request that follows it.

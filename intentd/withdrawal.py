@@ -31,7 +31,7 @@ MOST_PROHIBITIONS = 4
 def prohibitions(text: str) -> Iterator[tuple[re.Match[str], str]]:
     """Each prohibition in a canonical text, with its verb."""
     # Most messages leave here, at a tenth of the pattern's cost.
-    if "не " in text or "don" in text or "no" in text:
+    if "не " in text or "don" in text or "do not" in text or "no long" in text or "no need" in text:
         for found in PROHIBITION.finditer(text):
             yield found, found[found.lastindex or 0]
 

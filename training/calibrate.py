@@ -26,8 +26,10 @@ NONE_ROWS_PRIOR = 30
 SECOND_INTENT_SHARE = 0.005
 DISAGREEMENT_SHARE = 0.005
 LOWEST_CUT = 0.05
+# Shared words alone can lift an off-topic text over the cut, so the first stage must clear more.
+FIRST_STAGE_CAUTION = 1.3
 SAFE_GATE = 0.99
-LOWEST_GATE = 0.8
+LOWEST_GATE = 0.85
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ def decide(
         cut = choose_cut(scores, targets, off_topic.max(axis=1))
         if is_multi_label(targets):
             cut = min(cut, max(unlimited.doubt, LOWEST_CUT))
+        if len(calibrations) + 1 < len(held_out):
+            cut *= FIRST_STAGE_CAUTION
         calibrations.append(limited(unlimited, cut, threshold))
         probabilities.append(calibrations[-1].probabilities(np.vstack([scores, off_topic])))
     gate = choose_gate(probabilities[0], probabilities[-1], threshold)

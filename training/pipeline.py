@@ -9,6 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from intentd.arrays import Floats, Ints
 from intentd.calibration import sureness
@@ -33,6 +34,8 @@ from training.rows import Rows, arrange
 MOST_HELD_ROWS = 5_000
 # `hold_out` scores every row, this many at a time.
 CHECKED_ROWS = 12_000
+# On fewer rows, BLAS threads gain little, and on a busy machine they wait on each other for long.
+THREADED_ROWS = 3_000
 CYRILLIC_SHARE = 0.3
 
 
@@ -132,7 +135,8 @@ def fit(
     algorithm: Algorithm, rows: Rows, problem: Problem, encoder: Encoder | None, held: Ints
 ) -> Fitted:
     """Fit every stage, and calibrate on the `held` rows."""
-    fits = algorithm(problem, held)
+    with threadpool_limits(1 if len(rows.texts) < THREADED_ROWS else None, user_api="blas"):
+        fits = algorithm(problem, held)
     testable = rows.testable()[held]
     held_out, targets = [one.held_out[testable] for one in fits], rows.targets[held[testable]]
     texts = background_texts(rows)
