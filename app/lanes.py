@@ -39,12 +39,12 @@ Batch = list[tuple[Job, int]]
 
 
 class Lane:
-    def __init__(self, name: str, threads: int, batch_work: int, max_work: int) -> None:
+    def __init__(self, name: str, threads: int, batch_work: int, work_per_thread: int) -> None:
         self._name = name
         self._pool = ThreadPoolExecutor(threads, name)
         self._threads = self._idle = threads
         self._batch_work = batch_work
-        self._max_work = max_work
+        self._max_work = threads * work_per_thread
         self._work = 0  # Waiting, or being scored.
         self._waiting = 0
         self._jobs: deque[Job] = deque()

@@ -49,8 +49,8 @@ class Settings(BaseSettings):
     """Work is counted in characters of text: see `app.classifier`."""
     max_short_queue_work: PositiveInt = 20_000
     """About a second of chat messages. A person is waiting, so a refusal beats a late answer."""
-    max_bulk_queue_work: PositiveInt = 500_000
-    """Half a dozen full batches, or about ten seconds of one core."""
+    max_bulk_queue_work: PositiveInt = 200_000
+    """Three full batches, or a few seconds. Both queues hold this much for each scoring thread."""
     max_staged_versions: NonNegativeInt = 2
     """Versions other than the active ones that stay loaded after a request has asked for them."""
     upload_seconds: PositiveFloat = 30

@@ -74,7 +74,8 @@ def test_text_that_needs_the_transformer_is_not_scored_on_the_loop(shop_store):
 
 def test_burst_far_past_the_short_queue_is_refused_without_being_scored(lexical_store, batches):
     model = lexical_store.load("shop")
-    classifier = Classifier(Settings(max_short_queue_work=400), ServerMetrics(), None)
+    settings = Settings(threads=1, max_short_queue_work=400)
+    classifier = Classifier(settings, ServerMetrics(), None)
 
     async def burst(size):
         text = "good evening".ljust(80)
