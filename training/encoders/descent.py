@@ -68,7 +68,7 @@ def descend(
     steps = int(np.clip(EPOCHS * -(-len(texts) // BATCH), FEWEST_STEPS, MOST_STEPS))
 
     def embed(rows: Ints, dropout: float = 0) -> Tensor:
-        windows = [texts[row][draw.integers(len(texts[row]))] for row in rows.tolist()]
+        windows = [texts[row][int(draw.integers(len(texts[row])))] for row in rows.tolist()]
         with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
             return transformer.embed(windows, dropout).float()
 
