@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from app.lanes import Finish
-from intentd.model import Model, Scored
+from intentd.model import Model
 
 # A larger batch saves no more, and would keep the loop from its other work for longer.
 _MAX_BATCH = 64
@@ -41,17 +41,10 @@ class Express:
             del self._waiting[model]
         # After a failure the rest go to a lane, which finds the text at fault and reports it.
         with suppress(Exception):
-            scores = score_at_once(model, [request.text for request in batch])
+            scores = model.skim([request.text for request in batch])
             for (text, finish, done), scored in zip(batch, scores, strict=True):
-                if scored is not None:
+                if scored.settled:
                     done.set_result(finish(text, scored))
         for request in batch:
             if not request.done.done():
                 request.done.set_result(None)
-
-
-def score_at_once(model: Model, texts: list[str]) -> list[Scored] | list[Scored | None]:
-    """None for each text that needs the transformer."""
-    if model.metadata.encoder is None:
-        return model.score(texts)
-    return list(map(model.score_quickly, texts))

@@ -66,7 +66,7 @@ def requests(kind, model):
     rng = random.Random(0)
     words = [word for example in bot_examples(SHOP_CSV) for word in example.text.split()]
     texts = [" ".join(rng.choices(words, k=9)) for _ in range(2_000)]
-    texts = [text for text in texts if model.score_quickly(text) is None]
+    texts = [scored.text for scored in model.skim(texts) if not scored.settled]
     if kind == "messages":
         return [encoded("/classify", {"text": text}) for text in texts]
     return [encoded("/classify/batch", {"texts": rng.choices(texts, k=200)}) for _ in range(20)]

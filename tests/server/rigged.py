@@ -5,15 +5,16 @@ PATH.started first. A text with `boom` in it fails. Each batch's size goes to th
 BATCH_LOG names. No text that starts with `queued` is answered on the event loop.
 """
 
+import asyncio
 import os
 import time
 from pathlib import Path
 
-from app import express
+from app.express import Express
 from cli.main import main
 from intentd.model import Model
 
-score = Model.score
+score, submit = Model.score, Express.submit
 
 
 def rigged_score(model, texts):
@@ -30,11 +31,13 @@ def rigged_score(model, texts):
     return score(model, texts)
 
 
-def rigged_score_at_once(model, texts):
-    return [None if t.startswith(("hold ", "queued")) else score(model, [t])[0] for t in texts]
+def rigged_submit(express, model, text, finish):
+    if text.startswith(("hold ", "queued")):
+        return asyncio.sleep(0)
+    return submit(express, model, text, finish)
 
 
 if __name__ == "__main__":
     Model.score = rigged_score
-    express.score_at_once = rigged_score_at_once
+    Express.submit = rigged_submit
     main()

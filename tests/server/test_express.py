@@ -32,15 +32,15 @@ def together(requests):
 
 @pytest.fixture
 def batches(monkeypatch):
-    sizes, score = [], Model.score
+    sizes, skim = [], Model.skim
 
     def watched(model, texts):
         sizes.append(len(texts))
         if "boom" in texts:
             raise KeyError
-        return score(model, texts)
+        return skim(model, texts)
 
-    monkeypatch.setattr(Model, "score", watched)
+    monkeypatch.setattr(Model, "skim", watched)
     return sizes
 
 
