@@ -8,6 +8,8 @@ from intentd.arrays import Floats
 
 # Added to every score, so that scores near zero count as alike.
 FLOOR = 0.05
+# Probabilities have six decimals.
+GRAIN = 1e6
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +42,7 @@ class Calibration:
 
     def probabilities(self, scores: Floats) -> Floats:
         limits = np.interp(scores, self.limit_scores, self.limits)
-        probabilities: Floats = np.minimum(self.shares(scores), limits)
+        probabilities: Floats = np.rint(np.minimum(self.shares(scores), limits) * GRAIN) / GRAIN
         return probabilities
 
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Self
 
+import numpy as np
+
 from intentd.arrays import Floats, State
 from intentd.calibration import Calibration, sureness
 from intentd.encoder import Encoder
@@ -20,7 +22,7 @@ class Stage:
 
 @dataclass(slots=True)
 class Segment:
-    """A message, or some clauses of one. Reading it fills in the last four fields."""
+    """A message, or some clauses of one. Reading it fills in the fields after `start`."""
 
     text: str
     words: Words
@@ -29,8 +31,16 @@ class Segment:
     stage: int = field(init=False)
     scores: Floats = field(init=False)
     probabilities: Floats = field(init=False)
+    intent: int = field(init=False)
+    """The column of `top_score`."""
+    top_score: float = field(init=False)
+    sureness: float = field(init=False)
     settled: bool = field(init=False)
     """Whether no later stage needs to look at it."""
+
+    @property
+    def top_probability(self) -> float:
+        return float(self.probabilities[self.intent])
 
 
 @dataclass(frozen=True)
@@ -54,12 +64,19 @@ class Cascade:
             return
         scores = self.scores(stage, [one.text for one in segments], [one.words for one in segments])
         probabilities = self.stages[stage].calibration.probabilities(scores)
-        settled = [True] * len(segments)
-        if stage + 1 < len(self.stages):
-            settled = (sureness(probabilities) > self.gate).tolist()
-        for row, segment in enumerate(segments):
-            segment.stage, segment.settled = stage, settled[row]
-            segment.scores, segment.probabilities = scores[row], probabilities[row]
+        gate = self.gate if stage + 1 < len(self.stages) else -1
+        for segment, own_scores, own, intent, top, sure in zip(
+            segments,
+            scores,
+            probabilities,
+            scores.argmax(axis=1).tolist(),
+            np.maximum.reduce(scores, axis=1).tolist(),
+            sureness(probabilities).tolist(),
+            strict=True,
+        ):
+            segment.stage, segment.scores, segment.probabilities = stage, own_scores, own
+            segment.intent, segment.top_score = intent, top
+            segment.sureness, segment.settled = sure, sure > gate
 
     def state(self) -> State:
         stages = [

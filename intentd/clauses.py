@@ -32,6 +32,8 @@ LONGEST_RUN, LONGEST_RUN_WORDS = 4, 30
 # Past this many clauses, runs of two are enough to find a request.
 MANY_CLAUSES = 12
 MOST_PARTS = 8
+# A short message of which the first stage is this sure holds one request, and is not taken apart.
+ONE_REQUEST = 0.97
 # Score for each doubling of a run's words. A request read in full leaves no fragments to misread.
 LENGTH_BONUS = 0.1
 # Of a message with more words, one that the first stage finds nothing in is still searched.
@@ -56,6 +58,10 @@ class Clause(NamedTuple):
     before: int
     """Words of the message that come before it."""
     size: int
+
+
+def is_one_request(whole: Segment) -> bool:
+    return whole.sureness > ONE_REQUEST and len(whole.words) <= SHORT_MESSAGE_WORDS
 
 
 def runs_of(text: str, word_count: int) -> list[Segment]:
@@ -96,13 +102,13 @@ def windows(clause: str, before: int) -> Iterator[tuple[str, int]]:
 def choose_parts(runs: Sequence[Segment], whole: Segment | None) -> list[Segment]:
     """The best runs that do not overlap and differ in intent, by the first stage's scores."""
     parts: dict[int, Segment] = {}
-    for run in sorted(
-        runs, key=lambda run: -run.scores.max() - LENGTH_BONUS * math.log2(len(run.words))
-    ):
-        intent, end = int(run.scores.argmax()), run.start + len(run.words)
+    # In a story, the words around a request only dilute it.
+    bonus = LENGTH_BONUS if whole and len(whole.words) <= STORY_WORDS else 0
+    for run in sorted(runs, key=lambda run: -run.top_score - bonus * math.log2(len(run.words))):
+        intent, end = run.intent, run.start + len(run.words)
         if len(parts) == MOST_PARTS:
             break
-        if (intent in parts) or (whole is not None and run.probabilities[intent] < PLAUSIBLE):
+        if (intent in parts) or (whole is not None and run.top_probability < PLAUSIBLE):
             continue
         if all(
             end <= part.start or part.start + len(part.words) <= run.start
@@ -113,15 +119,15 @@ def choose_parts(runs: Sequence[Segment], whole: Segment | None) -> list[Segment
     if whole is None or holds_several(whole, chosen, SURE_SPLIT if whole.settled else SPLIT):
         return chosen
     # The best part can still stand in for a whole that matches nothing.
-    unmatched = whole.probabilities.max() < LIKELY
-    return [part for part in chosen[:1] if unmatched and part.probabilities.max() >= LIKELY]
+    unmatched = whole.top_probability < LIKELY
+    return [part for part in chosen[:1] if unmatched and part.top_probability >= LIKELY]
 
 
 def confirmed_parts(parts: list[Segment], whole: Segment) -> list[Segment]:
     """The chosen parts once the encoder has read them: all of them, or only the best."""
     if holds_several(whole, parts, SPLIT):
         return parts
-    return [max(parts, key=lambda part: float(part.scores.max()))]
+    return [max(parts, key=lambda part: part.top_score)]
 
 
 def holds_several(whole: Segment, parts: Sequence[Segment], ratio: float) -> bool:
@@ -129,8 +135,8 @@ def holds_several(whole: Segment, parts: Sequence[Segment], ratio: float) -> boo
 
     One request with some context scores best whole.
     """
-    best = sorted(float(part.scores.max()) for part in parts)[-2:]
-    return len(best) == 2 and sum(best) >= ratio * float(whole.scores.max())
+    best = sorted(part.top_score for part in parts)[-2:]
+    return len(best) == 2 and sum(best) >= ratio * whole.top_score
 
 
 def toll(part: Segment, word_count: int, replies: Flags) -> Floats | None:
@@ -174,6 +180,6 @@ def combine(whole: Floats | None, parts: Floats, sizes: Sequence[int], threshold
     if leader is not None:
         # A clear "hello" must not outrank the request that follows it.
         top = merged[leader]
-        np.minimum(merged, max(top - 1e-5, threshold), out=merged)
+        np.minimum(merged, max(round(top - 1e-5, 6), threshold), out=merged)
         merged[leader] = top
     return merged

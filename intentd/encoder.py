@@ -4,7 +4,7 @@ import hashlib
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -18,6 +18,7 @@ from intentd.arrays import Floats, Ints, unit_rows
 from intentd.errors import DamagedModelError
 from intentd.metadata import EncoderInfo
 from intentd.text import Words
+from intentd.word_sums import WordSums
 
 MANIFEST, GRAPH, TOKENIZER = "encoder.json", "graph.onnx", "tokenizer.json"
 TOKENS, TOKEN_SCALES = "tokens.npy", "token_scales.npy"
@@ -26,7 +27,6 @@ FILES = (MANIFEST, GRAPH, TOKENIZER, TOKENS, TOKEN_SCALES)
 BATCH_TOKENS = 256
 # Below this many batches, the caller's own thread does the work.
 PARALLEL_BATCHES = 8
-WORD_CACHE_SIZE = 12_000
 
 
 class Manifest(BaseModel, frozen=True):
@@ -87,9 +87,8 @@ class Encoder:
         self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER)).compile()
         self.tokens: Ints = np.load(folder / TOKENS)
         self.scales: Floats = np.load(folder / TOKEN_SCALES)
-        self.word_vector = lru_cache(WORD_CACHE_SIZE)(
-            partial(word_vector, self.tokenizer, self.tokens, self.scales)
-        )
+        vector_of = partial(word_vector, self.tokenizer, self.tokens, self.scales)
+        self.word_sums = WordSums(vector_of, self.tokens.shape[1])
         options = onnxruntime.SessionOptions()
         # Whole batches on separate threads scale better than one batch spread over them.
         options.intra_op_num_threads = 1
@@ -103,11 +102,7 @@ class Encoder:
 
     def average_tokens(self, texts: Sequence[Words]) -> Floats:
         """The mean input vector of each text's tokens, which needs no transformer pass."""
-        sums = np.zeros((len(texts), self.tokens.shape[1]), dtype=np.float32)
-        for total, words in zip(sums, texts, strict=True):
-            if words:
-                np.add.reduce(list(map(self.word_vector, words)), out=total)
-        return unit_rows(sums)
+        return unit_rows(self.word_sums(texts))
 
     def embed(
         self, texts: Sequence[str], advance: Callable[[int, int], None] | None = None

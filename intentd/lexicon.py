@@ -8,20 +8,21 @@ and scoring a text is adding a few rows.
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
-from functools import lru_cache, partial
+from functools import partial
+from itertools import pairwise, repeat
 from typing import Literal, Self
 
 import numpy as np
 
 from intentd.arrays import Floats, Ints, State
 from intentd.text import Words
+from intentd.word_sums import WordSums
 
 DIGIT = re.compile(r"\d")
 # Normalised text has no tabs, so this keeps a character n-gram apart from the word that it spells.
 CHARACTER_MARK = "\t"
 WORD_WEIGHT = 0.45
 PHRASE_WEIGHT = 0.35
-WORD_CACHE_BYTES = 24 << 20
 
 
 @dataclass(frozen=True)
@@ -88,8 +89,7 @@ class Lexicon:
 
     def phrase_columns(self, words: Words) -> list[int]:
         """The column of each phrase, or `size` for an unknown one."""
-        find, unknown = self.columns.get, self.size
-        return [find(phrase, unknown) for phrase in self.rules.phrases(words)]
+        return list(map(self.columns.get, self.rules.phrases(words), repeat(self.size)))
 
     def phrase_values(self, columns: Ints) -> Floats:
         return self.rarity[columns] * np.float32(PHRASE_WEIGHT)
@@ -132,8 +132,7 @@ class Projection:
         self.lexicon = lexicon
         self.words = words
         self.phrases = phrases
-        capacity = WORD_CACHE_BYTES // (4 * words.shape[1] + 300)
-        self.word_row = lru_cache(capacity)(partial(folded_word, lexicon, words))
+        self.word_sums = WordSums(partial(folded_word, lexicon, words), 1 + words.shape[1])
 
     @classmethod
     def fold(cls, lexicon: Lexicon, weights: Floats, word_only: Floats | None = None) -> Self:
@@ -148,15 +147,19 @@ class Projection:
 
     def __call__(self, texts: Sequence[Words]) -> Floats:
         """[texts, outputs]"""
-        lexicon, width = self.lexicon, self.phrases.shape[1]
-        sums = np.zeros((len(texts), 1 + self.words.shape[1]), dtype=np.float32)
-        for total, words in zip(sums, texts, strict=True):
-            if words:
-                np.add.reduce(list(map(self.word_row, lexicon.rules.counted(words))), out=total)
-            if columns := lexicon.phrase_columns(words):
-                # Counted from the end, since the table holds only the phrases' columns.
-                rows = self.phrases.take([column - lexicon.size - 1 for column in columns], axis=0)
-                total[:width] += np.add.reduce(rows)
+        lexicon = self.lexicon
+        sums = self.word_sums(list(map(lexicon.rules.counted, texts)))
+        columns: list[int] = []
+        edges = [0]
+        for words in texts:
+            columns += lexicon.phrase_columns(words)
+            edges.append(len(columns))
+        rows = self.phrases.take(np.array(columns, dtype=np.intp) - lexicon.first_phrase, axis=0)
+        ones = np.ones(len(columns), dtype=np.float32)
+        added = np.empty((len(texts), rows.shape[1]), dtype=np.float32)
+        for row, (start, end) in enumerate(pairwise(edges)):
+            ones[start:end].dot(rows[start:end], added[row])
+        sums[:, : rows.shape[1]] += added
         projected: Floats = sums[:, 1:] / np.sqrt(sums[:, :1] + 1e-12)
         return projected
 

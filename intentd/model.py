@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
@@ -25,7 +26,6 @@ BATCH_LENGTH = 100_000
 # Processors round int8 products differently, but by far less than this.
 PROBE_TOLERANCE = 0.05
 EXPLAINED_INTENTS = 3
-DECIMALS = 6
 
 
 @dataclass(slots=True)
@@ -44,8 +44,12 @@ class Scored:
         return [self.whole, *self.parts] if self.whole else self.parts
 
     @property
+    def settled(self) -> bool:
+        return all(map(attrgetter("settled"), self.segments))
+
+    @property
     def used_encoder(self) -> bool:
-        return any(segment.stage for segment in self.segments)
+        return any(map(attrgetter("stage"), self.segments))
 
 
 class Model:
@@ -113,8 +117,8 @@ class Model:
         return np.isin(fingerprints(words_of(canonical(one)) for one in texts), self._fingerprints)
 
     def needs_encoder(self, text: str) -> bool:
-        (scored,) = self._first_stage([text])
-        return not all(segment.settled for segment in scored.segments)
+        (scored,) = self.skim([text])
+        return not scored.settled
 
     def validate(self, options: Options) -> None:
         if options.top_k is not None and options.top_k < 1:
@@ -133,7 +137,7 @@ class Model:
             )
 
     def score(self, texts: Sequence[str]) -> list[Scored]:
-        scored = self._first_stage(texts)
+        scored = self.skim(texts)
         unsure = [segment for one in scored for segment in one.segments if not segment.settled]
         self.cascade.read(unsure, stage=1)
         for one in scored:
@@ -145,18 +149,27 @@ class Model:
         """None for a text that is long or needs the transformer."""
         if len(text) > QUICK_LENGTH:
             return None
-        (scored,) = self._first_stage([text])
-        return scored if all(segment.settled for segment in scored.segments) else None
+        (scored,) = self.skim([text])
+        return scored if scored.settled else None
 
-    def _first_stage(self, texts: Sequence[str]) -> list[Scored]:
-        scored = list(map(self._take_apart, texts))
-        self.cascade.read([segment for one in scored for segment in one.segments], stage=0)
+    def skim(self, texts: Sequence[str]) -> list[Scored]:
+        """Read texts with the first stage alone. Those that it leaves unsettled need `score`."""
+        scored = list(map(self._tidy, texts))
+        self.cascade.read([one.whole for one in scored if one.whole], stage=0)
+        if self._longest_whole is None:
+            return scored
+        for one in scored:
+            if one.whole and not clauses.is_one_request(one.whole):
+                one.parts = clauses.runs_of(one.whole.text, one.word_count)
+        self.cascade.read([run for one in scored for run in one.parts], stage=0)
         for one in scored:
             if one.parts:
+                if one.word_count > self._longest_whole:
+                    one.whole = None
                 one.parts = clauses.choose_parts(one.parts, one.whole)
         return scored
 
-    def _take_apart(self, typed: str) -> Scored:
+    def _tidy(self, typed: str) -> Scored:
         text = canonical(typed)
         ruled_out: list[int] = []
         if self._longest_whole is not None:
@@ -165,11 +178,7 @@ class Model:
             text, words = self._speller.mend(text, words)
         elif not self._speller.known.isdisjoint(marks := words_of(text)):
             words = marks  # Bare punctuation means something only where examples have it.
-        whole = Segment(text, words) if words else None
-        runs = [] if self._longest_whole is None else clauses.runs_of(text, len(words))
-        if self._longest_whole and runs and len(words) > self._longest_whole:
-            whole = None
-        return Scored(typed, len(words), whole, runs, ruled_out)
+        return Scored(typed, len(words), Segment(text, words) if words else None, [], ruled_out)
 
     def answer(self, scored: Scored, options: Options) -> Answer:
         """`options` must have passed `validate`."""
@@ -183,7 +192,7 @@ class Model:
         if allowed is not None:
             order = order[allowed[order]]
         names: list[str] = self._names[order].tolist()
-        values: list[float] = probabilities[order].round(DECIMALS).tolist()
+        values: list[float] = probabilities[order].tolist()
         threshold = metadata.threshold if options.threshold is None else options.threshold
         accepted = 0
         while scored.word_count and accepted < len(values) and values[accepted] >= threshold:

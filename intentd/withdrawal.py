@@ -17,7 +17,8 @@ from intentd.text import spelled_words, trim
 # Only the forms that forbid. "I don't see my refund" and "не работает" describe a problem.
 PROHIBITION = re.compile(
     r"(?:^|(?<=[,;.!?] )|(?<=please )|(?<=but )|(?<=just )|(?<=no )|(?<=so ))"
-    r"(?:don'?t|do not) (?!(?:want|need|wish|have|know|see|get|like|think|recogni.e|remember|understand)\b)(\w+)"
+    r"(?:don'?t|do not) "
+    r"(?!(?:want|need|wish|have|know|see|get|like|think|recogni.e|remember|understand)\b)(\w+)"
     r"|\b(?:(?:don'?t|do not|no longer) (?:want|need|wish) (?:you )?to|no need to) (\w+)"
     r"|\bне (?:надо|нужно|стоит|хочу|буду)(?: мне| его| ее| их| это| ничего)? (\w+ть(?:ся)?)\b"
     r"|\bне (\w+(?:йте|[аяу]й))\b"

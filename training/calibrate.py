@@ -19,8 +19,8 @@ SHARPNESS_PRIOR = (1.4, 0.3)
 DOUBT_PRIOR = (0.08, 0.1)
 COMBINED_CEILING = 0.55
 NO_CEILING = 10.0
-# The likelihood needs only the highest scores of each row.
-FITTED_COLUMNS = 24
+# Three numbers need no more rows than hold this many scores, or than FITTED_ROWS.
+FITTED_SCORES, FITTED_ROWS = 150_000, 1_500
 # This many `none` rows have as much say in the cut as the rule that needs none.
 NONE_ROWS_PRIOR = 30
 SECOND_INTENT_SHARE = 0.005
@@ -47,7 +47,8 @@ def decide(
     """For each stage, `held_out` scores the rows of `targets`, and `background` off-topic texts."""
     shares = [fit_shares(scores, targets, combined) for scores in held_out]
     threshold = choose_threshold(shares[-1].shares(held_out[-1]), targets)
-    calibrations, probabilities = [], []
+    calibrations: list[Calibration] = []
+    probabilities = []
     for unlimited, scores, off_topic in zip(shares, held_out, background, strict=True):
         cut = choose_cut(scores, targets, off_topic.max(axis=1))
         if is_multi_label(targets):
@@ -68,9 +69,8 @@ def fit_shares(scores: Floats, targets: Flags, combined: bool) -> Calibration:
     ceiling = COMBINED_CEILING if combined else NO_CEILING
     # In multi-label data, a row with no intent is an ordinary one that shows what each is not.
     fitted = targets.any(axis=1) | is_multi_label(targets)
-    leading = np.argsort(-(scores + targets)[fitted], axis=1)[:, :FITTED_COLUMNS]
-    scores = np.take_along_axis(scores[fitted], leading, axis=1)
-    targets = np.take_along_axis(targets[fitted], leading, axis=1)
+    step = max(1, int(fitted.sum()) // max(FITTED_ROWS, FITTED_SCORES // targets.shape[1]))
+    scores, targets = scores[fitted][::step], targets[fitted][::step]
 
     def candidate(point: Sequence[float]) -> Calibration:
         sharpness, rivalry = float(np.exp(point[0])), float(np.exp(point[2]))

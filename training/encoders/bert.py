@@ -9,7 +9,7 @@ from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from intentd.arrays import Floats
 
-# x86 without VNNI adds pairs of byte products in 16 bits, which saturate unless 255 * 2 * this fits.
+# x86 without VNNI adds pairs of byte products in 16 bits, so 255 * 2 * this has to fit in those.
 WEIGHT_RANGE = 64
 RUNTIME_OPS = "com.microsoft"
 # An optional weight, [heads, window, window], that every layer adds to its attention scores.

@@ -1,4 +1,4 @@
-"""What `--encoder auto` picks. English must be plain from the data; any doubt means multilingual."""
+"""What `--encoder auto` picks. English must be plain from the data; doubt means multilingual."""
 
 from collections.abc import Sequence
 

@@ -1,0 +1,96 @@
+"""Each shortcut against the plain computation that it stands for."""
+
+import random
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from intentd.lexicon import Projection, TermRules
+from intentd.metadata import TrainingOptions
+from intentd.word_sums import STEP, WordSums
+from tests.conftest import SHOP_CSV, bot_examples
+from training.algorithms import kernel
+from training.algorithms.ridge import Ridge
+from training.examples import Example
+from training.pipeline import train
+from training.rows import arrange
+from training.vocabulary import build_lexicon, lexical_matrix
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_leave_out_scores_equal_refitting_without_each_group(seed):
+    draw = np.random.default_rng(seed)
+    lexical = (draw.random((60, 40)) * (draw.random((60, 40)) < 0.1)).astype(np.float32)
+    dense = draw.standard_normal((60, 7), dtype=np.float32) / 3
+    targets = (draw.random((60, 3)) < 0.3).astype(np.float32)
+    groups = np.concatenate([np.full(35, -1), draw.integers(0, 15, 25)])
+    ridge = Ridge(sparse.csr_array(lexical), np.full(60, 0.1), targets, groups[35:])
+    solution = ridge.solve(np.asfortranarray(dense).copy(order="F"))
+    features = np.hstack([lexical, dense]).astype(float)
+
+    def weights(rows):
+        kept = features[rows]
+        return np.linalg.solve(kept.T @ kept + 0.1 * np.eye(47), kept.T @ targets[rows])
+
+    expected = [features[row] @ weights(groups != groups[row]) for row in range(35, 60)]
+    assert solution.held_out == pytest.approx(np.array(expected), abs=1e-3)
+    found = np.vstack([solution.sparse_weights, solution.dense_weights])
+    assert found == pytest.approx(weights(slice(None)), abs=1e-3)
+
+
+@pytest.mark.parametrize("weighting", ["tfidf", "count", "indicator"])
+def test_serving_sums_equal_the_vectors_that_training_builds(weighting):
+    known = arrange(bot_examples(SHOP_CSV)).words
+    lexicon = build_lexicon(known, 5, TermRules(weighting, (1, 3)), 3_000, 1.0)
+    draw = random.Random(0)
+    words = [word for text in known for word in text] + ["unseen", "слово", "12345"]
+    texts = [[], *known[:20], *(draw.choices(words, k=size) for size in (1, 2, 9, 3 * STEP))]
+    weights = np.random.default_rng(0).standard_normal((lexicon.size, 5), dtype=np.float32)
+    expected = lexical_matrix(lexicon, texts) @ weights
+    assert Projection.fold(lexicon, weights)(texts) == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize("count", [0, 1, STEP, STEP + 1, 3 * STEP + 5])
+def test_word_sums_add_every_word(count):
+    sums = WordSums(lambda word: np.array([1, int(word)]), 2)
+    assert sums([list(map(str, range(count)))]).tolist() == [[count, sum(range(count))]]
+
+
+def test_near_duplicates_are_held_out_together():
+    texts = [
+        "where is my order",
+        "Where is my order?",
+        "order my is where",
+        "where is my order now",
+    ]
+    rows = arrange([Example(text, ("a",)) for text in [*texts, "when will it arrive"]])
+    group = dict(zip(rows.texts, rows.groups.tolist(), strict=True))
+    assert len(rows.examples) == 4
+    assert (
+        group["where is my order"] == group["order my is where"] == group["where is my order now"]
+    )
+    assert group["where is my order"] != group["when will it arrive"]
+
+
+def test_averaging_rows_past_the_size_limit_keeps_the_answers(monkeypatch, tmp_path):
+    draw = random.Random(0)
+    shop = [example for example in bot_examples(SHOP_CSV) if len(example.intents) == 1]
+    fillers = ["now", "today", "again", "friend", "quickly", "here", "maybe", "really"]
+    examples = [
+        Example(f"{draw.choice(fillers)} {one.text} {draw.choice(fillers)}", one.intents)
+        for one in shop * 4
+    ]
+    monkeypatch.setattr("training.pipeline.MOST_HELD_ROWS", 200)
+    monkeypatch.setattr(kernel, "MOST_ROWS", 600)
+    sizes, solve = [], Ridge.solve
+    monkeypatch.setattr(
+        Ridge, "solve", lambda self, dense: sizes.append(len(dense)) or solve(self, dense)
+    )
+    model = train(examples, TrainingOptions(encoder="none"), tmp_path).model
+    answers = model.classify_many([one.text for one in shop])
+    right = [
+        next(iter(a.probabilities)) in one.intents for a, one in zip(answers, shop, strict=True)
+    ]
+    assert max(sizes) <= 600 < len(examples)
+    assert np.mean(right) > 0.97
