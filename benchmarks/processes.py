@@ -5,6 +5,7 @@ import os
 import re
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import httpx
 
+INTENTD = [sys.executable, "-m", "cli"]
 KEY = "benchmark"
 SERVER_CORE, CLIENT_CORE = (
     ["taskset", "-c", str(core)] for core in sorted(os.sched_getaffinity(0))[:2]

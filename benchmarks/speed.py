@@ -9,7 +9,6 @@ import argparse
 import json
 import random
 import shutil
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -17,11 +16,10 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.output import print_table
-from benchmarks.processes import KEY, SERVER_CORE, Command, Load, run, serving
+from benchmarks.processes import INTENTD, KEY, SERVER_CORE, Command, Load, run, serving
 from training.encoders.choice import ENGLISH, MULTILINGUAL
 from training.reading import read_examples
 
-INTENTD = [sys.executable, "-m", "cli"]
 PEER = Path(__file__).parent / "peers" / "peer.py"
 SECONDS, WARM_SECONDS, CONNECTIONS = 8, 2, 32
 BATCH_SIZE, FILE_REPEATS, TRAININGS = 200, 20, 3

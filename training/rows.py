@@ -16,7 +16,9 @@ from intentd.text import Words, canonical, words_of
 from training.examples import Example
 
 NAME_BREAKS = re.compile(r"[_./-]+|(?<=[a-z])(?=[A-Z])")
-NOISE_ROWS = 40
+NOISE_ROWS = 64
+# Mostly short, since that is the nonsense that encoders place next to "yes".
+NOISE_LETTERS = (1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 8, 10)
 # Texts of these lengths, in words, are near-duplicates if one is the other plus a word.
 TWIN_WORDS = range(3, 40)
 
@@ -93,10 +95,13 @@ def noise(known: set[str], count: int, seed: int) -> list[str]:
         return []
     draw = random.Random(seed)
     texts = (
-        " ".join("".join(draw.choices(letters, k=draw.randint(3, 10))) for _ in range(length))
-        for length in draw.choices((1, 1, 2, 3), k=count)
+        " ".join(
+            "".join(draw.choices(letters, k=draw.choice(NOISE_LETTERS))) for _ in range(length)
+        )
+        for length in draw.choices((1, 1, 1, 1, 2, 3), k=count)
     )
-    return [text for text in map(canonical, texts) if text and known.isdisjoint(words_of(text))]
+    distinct = dict.fromkeys(map(canonical, texts))
+    return [text for text in distinct if text and known.isdisjoint(words_of(text))]
 
 
 def twin_groups(texts: Sequence[Words], labels: Sequence[tuple[str, ...]]) -> Ints:

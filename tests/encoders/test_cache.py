@@ -85,7 +85,6 @@ def test_a_damaged_vector_is_encoded_again(cached):
     assert cached.encoded == [TEXTS[7]]
 
 
-@pytest.mark.xfail(reason="The checksum omits the key, so a damaged index gives another text's row")
 def test_flipped_bits_change_no_result(cached):
     first, draw = cached(TEXTS), random.Random(0)
     intact = cached.file.read_bytes()

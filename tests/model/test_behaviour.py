@@ -36,6 +36,13 @@ def test_nonsense_has_no_intent(bot, kind):
     assert intents_given(bot.model, bot.trials[kind]) == dict.fromkeys(bot.trials[kind])
 
 
+def test_random_letters_seldom_get_an_intent(bot):
+    draw = random.Random(1)
+    letters = sorted(set(filter(str.isalpha, bot.language["story"].lower())))
+    texts = ["".join(draw.choices(letters, k=size)) for size in range(3, 9) for _ in range(25)]
+    assert sum(answer.intent is not None for answer in bot.model.classify_many(texts)) <= 4
+
+
 def test_own_examples_get_their_own_intent(bot):
     expected = {text: intent for intent, texts in bot.examples.items() for text in texts}
     assert intents_given(bot.model, expected) == expected

@@ -52,7 +52,7 @@ def embed_cached(
         for row, key in enumerate(keys):
             query = "SELECT vector, checksum FROM vectors WHERE key = ?"
             stored = database.execute(query, (key,)).fetchone()
-            if stored and zlib.crc32(stored[0]) == stored[1]:
+            if stored and isinstance(stored[0], bytes) and zlib.crc32(key + stored[0]) == stored[1]:
                 vectors[row], found[row] = np.frombuffer(stored[0], dtype=np.float16), True
     missing = np.flatnonzero(~found).tolist()
     vectors[missing] = encoder.embed([texts[row] for row in missing], advance)
@@ -60,7 +60,7 @@ def embed_cached(
         fresh = ((keys[row], vectors[row].tobytes()) for row in missing)
         database.executemany(
             "REPLACE INTO vectors VALUES (?, ?, ?)",
-            ((key, data, zlib.crc32(data)) for key, data in fresh),
+            ((key, data, zlib.crc32(key + data)) for key, data in fresh),
         )
         now = time.time()
         database.executemany("REPLACE INTO uses VALUES (?, ?)", ((key, now) for key in keys))
