@@ -27,7 +27,7 @@ Render = Callable[[Answer], bytes]
 WORK_PER_TEXT = 20
 EXPLAIN_FACTOR = 20
 SHORT_REQUEST_WORK = 1_000
-# One turn of the loop tries this much, plus a multiple of the short lane's free room, since most
+# This much may wait for the loop, plus a multiple of the short lane's free room, since most
 # texts never need the lane.
 _EXPRESS_GRACE, _EXPRESS_FACTOR = 500, 4
 # Large enough to keep the encoder efficient, and small enough that jobs take turns often.

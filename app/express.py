@@ -1,7 +1,7 @@
 """Short texts that need no transformer, answered on the event loop.
 
-The requests of one turn of the loop are scored together. Most of a lone text's cost is numpy's
-charge for each call, which a batch pays once.
+Requests that arrive together are scored together, with no timer. Most of a lone text's cost is
+numpy's charge for each call, which a batch pays once.
 """
 
 import asyncio
@@ -31,10 +31,17 @@ class Express:
         batch = self._waiting.get(model)
         if batch is None or len(batch) == _MAX_BATCH:
             batch = self._waiting[model] = []
-            loop.call_soon(self._answer, model, batch)
+            loop.call_soon(self._gather, model, batch, 0)
         done: asyncio.Future[bytes | None] = loop.create_future()
         batch.append(_Request(text, finish, done))
         return done
+
+    def _gather(self, model: Model, batch: list[_Request], seen: int) -> None:
+        """Give the batch another turn of the loop for as long as each one adds to it."""
+        if seen < len(batch) < _MAX_BATCH:
+            asyncio.get_running_loop().call_soon(self._gather, model, batch, len(batch))
+        else:
+            self._answer(model, batch)
 
     def _answer(self, model: Model, batch: list[_Request]) -> None:
         if self._waiting.get(model) is batch:

@@ -52,10 +52,27 @@ def test_requests_of_one_turn_share_bounded_batches_and_get_their_own_answers(
     requests.insert(3, (office, "хочу оформить отпуск"))
     batches.clear()
     results = together(requests)
-    assert batches == [64, 1, 16]
+    assert sorted(batches) == [1, 16, 64]
     assert results == [
         f"{model.metadata.name}:{model.classify(text).intents}".encode() for model, text in requests
     ]
+
+
+def test_batch_stays_open_only_while_each_turn_adds_to_it(lexical_store, batches):
+    model, express = lexical_store.load("shop"), Express()
+
+    async def trickle(turns_apart):
+        waiting = []
+        for _ in range(5):
+            waiting.append(express.submit(model, "hi", lambda *_: b"ok"))
+            for _ in range(turns_apart):
+                await asyncio.sleep(0)
+        await asyncio.gather(*waiting)
+
+    batches.clear()
+    asyncio.run(trickle(1))
+    asyncio.run(trickle(2))
+    assert batches == [5, 1, 1, 1, 1, 1]
 
 
 def test_failure_leaves_its_batch_to_the_lanes_and_spares_other_models(lexical_store, batches):
