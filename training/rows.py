@@ -16,7 +16,7 @@ from intentd.text import Words, canonical, words_of
 from training.examples import Example
 
 NAME_BREAKS = re.compile(r"[_./-]+|(?<=[a-z])(?=[A-Z])")
-NOISE_ROWS = 64
+NOISE_ROWS = 100
 # Mostly short, since that is the nonsense that encoders place next to "yes".
 NOISE_LETTERS = (1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 8, 10)
 # Texts of these lengths, in words, are near-duplicates if one is the other plus a word.

@@ -34,7 +34,7 @@ def export_int8(encoder, folder):
     from onnx import TensorProto
     from onnxruntime.quantization import quantize_dynamic
     from onnxruntime.transformers.optimizer import optimize_model
-    from transformers import AutoModel, AutoTokenizer
+    from transformers import AutoConfig, AutoModel, AutoTokenizer
 
     class Tokens(torch.nn.Module):
         def __init__(self):
@@ -57,7 +57,9 @@ def export_int8(encoder, folder):
         opset_version=17,
         dynamo=False,
     )
-    optimize_model(exact, "bert").save_model_to_file(exact)
+    config = AutoConfig.from_pretrained(encoder)
+    fused = optimize_model(exact, "bert", config.num_attention_heads, config.hidden_size)
+    fused.save_model_to_file(exact)
     options = {"DefaultTensorType": TensorProto.FLOAT}
     quantize_dynamic(exact, folder / "int8.onnx", extra_options=options)
 

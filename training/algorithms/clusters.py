@@ -55,10 +55,14 @@ def cluster(vectors: Floats, labels: Ints, count: int) -> Ints:
     order = np.argsort(labels, kind="stable")
     sizes = np.unique(labels, return_counts=True)[1]
     low, high = 0.0, float(len(vectors))
+    shares = np.ones_like(sizes)
     for _ in range(40):
         rate = (low + high) / 2
-        shares = np.clip(np.floor(rate * np.sqrt(sizes)), 1, sizes).astype(int)
-        low, high = (rate, high) if shares.sum() <= count else (low, rate)
+        tried = np.clip(np.floor(rate * np.sqrt(sizes)), 1, sizes).astype(int)
+        if tried.sum() <= count:
+            low, shares = rate, tried
+        else:
+            high = rate
     clusters, used = np.empty(len(vectors), dtype=np.int64), 0
     for rows, share in zip(np.split(order, np.cumsum(sizes)[:-1]), shares, strict=True):
         clusters[rows] = used + k_means(vectors[rows], share)
