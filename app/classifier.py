@@ -18,7 +18,7 @@ from app.metrics import ServerMetrics
 from app.review import ReviewLog
 from app.settings import Settings
 from intentd.answer import Answer, Options
-from intentd.model import QUICK_LENGTH, Model, Scored
+from intentd.model import Model, Scored
 
 Render = Callable[[Answer], bytes]
 
@@ -27,6 +27,8 @@ Render = Callable[[Answer], bytes]
 WORK_PER_TEXT = 20
 EXPLAIN_FACTOR = 20
 SHORT_REQUEST_WORK = 1_000
+# A text of up to this many characters takes well under a millisecond without the transformer.
+_EXPRESS_LENGTH = 300
 # This much may wait for the loop, plus a multiple of the short lane's free room, since most
 # texts never need the lane.
 _EXPRESS_GRACE, _EXPRESS_FACTOR = 500, 4
@@ -43,7 +45,7 @@ class Classifier:
         self._metrics = metrics
         self._review = review
         self._express = Express()
-        self._express_length = min(QUICK_LENGTH, settings.max_text_length)
+        self._express_length = min(_EXPRESS_LENGTH, settings.max_text_length)
         self._express_work = 0
         cores = max(1, joblib.cpu_count() // settings.workers)
         threads = settings.threads or min(cores, _MAX_DEFAULT_THREADS)

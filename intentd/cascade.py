@@ -13,6 +13,9 @@ from intentd.heads import HEADS, Head
 from intentd.lexicon import Lexicon
 from intentd.text import Words
 
+# Enough to fill every core's encoder batches, and few enough to bound the arrays between steps.
+SEGMENTS_AT_ONCE = 512
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -60,8 +63,10 @@ class Cascade:
         return self.stages[stage].head.scores(words, vectors)
 
     def read(self, segments: Sequence[Segment], stage: int) -> None:
-        if not segments:
-            return
+        for start in range(0, len(segments), SEGMENTS_AT_ONCE):
+            self._read(segments[start : start + SEGMENTS_AT_ONCE], stage)
+
+    def _read(self, segments: Sequence[Segment], stage: int) -> None:
         scores = self.scores(stage, [one.text for one in segments], [one.words for one in segments])
         probabilities = self.stages[stage].calibration.probabilities(scores)
         gate = self.gate if stage + 1 < len(self.stages) else -1

@@ -31,6 +31,8 @@ WINDOW_WORDS = (6, 12)
 LONGEST_RUN, LONGEST_RUN_WORDS = 4, 30
 # Past this many clauses, runs of two are enough to find a request.
 MANY_CLAUSES = 12
+# Past this many, neighbouring clauses are read as one.
+MOST_CLAUSES = 1_000
 MOST_PARTS = 8
 # A short message of which the first stage is this sure holds one request, and is not taken apart.
 ONE_REQUEST = 0.97
@@ -67,6 +69,8 @@ def is_one_request(whole: Segment) -> bool:
 def runs_of(text: str, word_count: int) -> list[Segment]:
     """Every few clauses in a row of a canonical text, short of the whole of it."""
     breaks = [found.span() for found in BREAK.finditer(text)]
+    if len(breaks) > MOST_CLAUSES:
+        breaks = breaks[:: -(-len(breaks) // MOST_CLAUSES)]
     if not breaks and word_count <= SHORT_MESSAGE_WORDS:
         return []
     clauses, start, before = [], 0, 0

@@ -19,8 +19,6 @@ from intentd.text import canonical, spelled_words, words_of
 from intentd.withdrawal import Withdrawals
 
 DEFAULT_OPTIONS = Options()
-# A text of up to this many characters takes well under a millisecond without the transformer.
-QUICK_LENGTH = 300
 # Characters scored at once, which bounds memory however many texts are given.
 BATCH_LENGTH = 100_000
 # Processors round int8 products differently, but by far less than this.
@@ -144,13 +142,6 @@ class Model:
             if one.whole and len(one.parts) > 1:
                 one.parts = clauses.confirmed_parts(one.parts, one.whole)
         return scored
-
-    def score_quickly(self, text: str) -> Scored | None:
-        """None for a text that is long or needs the transformer."""
-        if len(text) > QUICK_LENGTH:
-            return None
-        (scored,) = self.skim([text])
-        return scored if scored.settled else None
 
     def skim(self, texts: Sequence[str]) -> list[Scored]:
         """Read texts with the first stage alone. Those that it leaves unsettled need `score`."""
