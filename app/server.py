@@ -16,6 +16,7 @@ from uvicorn.supervisors import Multiprocess
 
 from app import logs
 from app.metrics import shared_folder
+from app.protocol import WholeResponses
 from app.review import ReviewLog
 from app.settings import Settings
 from intentd.errors import ModelNotFoundError, OptionError
@@ -49,6 +50,7 @@ def run(settings: Settings) -> None:
             host=host,
             workers=settings.workers,
             lifespan="on",
+            http=WholeResponses,
             ws="none",
             log_config=None,
             log_level="warning",
