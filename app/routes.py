@@ -1,5 +1,6 @@
 """intentd's own routes. Docstrings on handlers are their descriptions in /docs."""
 
+from dataclasses import replace
 from typing import Any
 
 import orjson
@@ -8,6 +9,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.responses import PlainTextResponse
 
 from app.classifier import Classifier
+from app.errors import Refusal
 from app.gateway import DirectRoute
 from app.metrics import ServerMetrics
 from app.openapi import CLASSIFYING_ERRORS, errors
@@ -75,10 +77,16 @@ def add_model_routes(api: FastAPI, registry: Registry) -> None:
         entries = sorted(registry.entries.items())
         return ModelList(models=[ModelSummary(**_facts(registry, *pair)) for pair in entries])
 
-    @api.get("/models/{name}", responses=errors(404), tags=["Models"])
-    async def describe_model(name: str) -> ModelDetail:
-        """One model, with its figures for each intent and its stored versions."""
+    @api.get("/models/{name}", responses=errors(404, 429, 503), tags=["Models"])
+    async def describe_model(name: str, version: str = "") -> ModelDetail:
+        """One model, with its figures for each intent and its stored versions. `version` picks
+        any of those in place of the one being served.
+        """
         entry = registry.entry(name)
+        if version:
+            if version not in map(str, entry.versions):
+                raise Refusal("model_not_found", f"{name!r} has no version {version[:20]!r}.")
+            entry = replace(entry, model=await registry.version(name, int(version)))
         return ModelDetail(
             **_facts(registry, name, entry),
             versions=entry.versions,

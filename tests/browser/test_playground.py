@@ -150,11 +150,13 @@ def test_versions_can_be_picked_compared_and_followed(visit, own_store):
         expect(page.locator(".chip")).to_have_text(["refund", "money_back"])
         assert left.bounding_box()["y"] == right.bounding_box()["y"]
         assert run_curl(right)["version"] == 2
+        assert marked_threshold(right) == pytest.approx(0.3, abs=0.01)
 
         page.get_by_label("Compare with").select_option("")
         page.get_by_label("Version", exact=True).select_option("2")
         expect(left.locator(".chip")).to_have_text(["money_back"])
         expect(right).to_be_hidden()
+        expect(page.locator("#intents-title")).to_have_text("Intents of shop, version 2")
 
         page.get_by_label("Version", exact=True).select_option("")
         expect(left.locator(".chip")).to_have_text(["refund"])
