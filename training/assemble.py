@@ -28,7 +28,7 @@ def model_state(rows: Rows, cascade: Cascade) -> State:
     members = list(map(np.flatnonzero, rows.targets[: len(rows.examples)].T))
     counts = Counter(chain.from_iterable(rows.words[: len(rows.examples)]))
     documents = np.median(lengths) > DOCUMENT_WORDS
-    longest_whole = max(LONGEST_WHOLE, 2 * int(np.quantile(lengths, 0.99)))
+    longest_whole = max(LONGEST_WHOLE, 2 * int(lengths.max()))
     probes = [text[:PHRASE_LENGTH] for text in spread(rows.texts[: len(rows.examples)], PROBES)]
     return {
         "cascade": cascade.state(),

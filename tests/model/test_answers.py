@@ -205,3 +205,10 @@ def test_only_one_slip_after_the_first_letter_is_mended(typed, read):
 def test_a_word_that_the_encoder_knows_is_not_a_typo(shop):
     speller = Speller(["cancel"], shop.cascade.encoder)
     assert (speller.word("cancer"), speller.word("cancle")) == ("cancer", "cancel")
+
+
+def test_one_document_among_short_examples_is_recognised(tmp_path):
+    document = LANGUAGES["en"]["story"] * 3
+    examples = [*bot_examples(SHOP_CSV), Example(document, ("memoir",))]
+    model = train(examples, TrainingOptions(encoder="none"), tmp_path).model
+    assert model.classify(document).intent == "memoir"

@@ -77,7 +77,9 @@ def install(source: Source, network: Network, encoders: Path) -> Encoder:
                 with suppress(OSError):  # Another training may have put the same one there first.
                     draft.rename(folder)
     except OSError as error:
-        raise EncoderError(f"Cannot write the encoder to {encoders}: {error.strerror}.") from error
+        raise EncoderError(
+            f"Cannot write the encoder to {encoders}: {error.strerror or error}."
+        ) from error
     return open_encoder(folder)
 
 
