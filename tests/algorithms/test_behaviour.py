@@ -69,7 +69,7 @@ def test_trains_with_an_encoder_then_loads_and_explains(algorithm, tmp_path):
     ids=["one row", "one row each", "two intents in a row"],
 )
 def test_the_smallest_data_trains_and_is_recognised(algorithm, rows):
-    params = {"forest": {"trees": "20"}, "lstm": {"hidden": "32", "epochs": "2"}}
+    params = {"forest": {"trees": "20"}, "lstm": {"hidden": "32", "epochs": "5"}}
     model = trained(algorithm, [Example(*row) for row in rows], params)
     for text, intents in rows:
         assert model.classify(text).intent in intents

@@ -1,5 +1,7 @@
 import json
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from intentd.errors import OptionError
@@ -148,15 +150,20 @@ def test_a_retrain_keeps_params_until_they_are_replaced_or_restored(cli):
 
 
 @pytest.mark.usefixtures("deep")
-def test_lstm_stops_early_once_an_epoch_gains_nothing(monkeypatch):
+def test_lstm_keeps_the_last_epoch_that_gained_and_stops_when_patience_ends(monkeypatch):
     from training.algorithms import recurrent
 
-    monkeypatch.setattr(recurrent, "EPOCH_STEPS", 1)
-    counts = [
-        recurrent.count_epochs(*problem_for("lstm", epochs="6", patience="1", learning_rate=rate))
-        for rate in ("0.000001", "0.05")
-    ]
-    assert counts[0] == 1 < counts[1]
+    run = []
+
+    def scripted(corpus, rows, parameters):
+        for loss in (3.0, 2.0, 2.1, 1.0, 0.999, 1.2, 0.1):
+            run.append(loss)
+            yield SimpleNamespace(loss=lambda corpus, rows: np.float64(run[-1] * len(rows)))
+
+    monkeypatch.setattr(recurrent, "epochs", scripted)
+    monkeypatch.setattr(recurrent, "FEWEST_EPOCHS", 1)
+    assert recurrent.count_epochs(*problem_for("lstm", epochs="7", patience="2")) == 4
+    assert len(run) == 6
 
 
 def test_feature_options_that_leave_no_term_are_refused():
