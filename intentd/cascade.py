@@ -37,7 +37,6 @@ class Segment:
     intent: int = field(init=False)
     """The column of `top_score`."""
     top_score: float = field(init=False)
-    sureness: float = field(init=False)
     settled: bool = field(init=False)
     """Whether no later stage needs to look at it."""
 
@@ -69,19 +68,14 @@ class Cascade:
     def _read(self, segments: Sequence[Segment], stage: int) -> None:
         scores = self.scores(stage, [one.text for one in segments], [one.words for one in segments])
         probabilities = self.stages[stage].calibration.probabilities(scores)
-        gate = self.gate if stage + 1 < len(self.stages) else -1
-        for segment, own_scores, own, intent, top, sure in zip(
-            segments,
-            scores,
-            probabilities,
-            scores.argmax(axis=1).tolist(),
-            np.maximum.reduce(scores, axis=1).tolist(),
-            sureness(probabilities).tolist(),
-            strict=True,
-        ):
-            segment.stage, segment.scores, segment.probabilities = stage, own_scores, own
-            segment.intent, segment.top_score = intent, top
-            segment.sureness, segment.settled = sure, sure > gate
+        settled = [True] * len(segments)
+        if stage + 1 < len(self.stages):
+            settled = (sureness(probabilities) > self.gate).tolist()
+        intents, tops = scores.argmax(axis=1).tolist(), np.maximum.reduce(scores, axis=1).tolist()
+        for row, segment in enumerate(segments):
+            segment.stage, segment.settled = stage, settled[row]
+            segment.scores, segment.probabilities = scores[row], probabilities[row]
+            segment.intent, segment.top_score = intents[row], tops[row]
 
     def state(self) -> State:
         stages = [

@@ -34,8 +34,8 @@ MANY_CLAUSES = 12
 # Past this many, neighbouring clauses are read as one.
 MOST_CLAUSES = 1_000
 MOST_PARTS = 8
-# A short message of which the first stage is this sure holds one request, and is not taken apart.
-ONE_REQUEST = 0.97
+# A second request leaves a trace on the whole. Without one, the message is not taken apart.
+TRACE_WEIGHT, ONE_REQUEST = 4, 0.35
 # Score for each doubling of a run's words. A request read in full leaves no fragments to misread.
 LENGTH_BONUS = 0.1
 # Of a message with more words, one that the first stage finds nothing in is still searched.
@@ -55,52 +55,59 @@ TOLL = 0.05
 
 
 class Clause(NamedTuple):
+    """`text[start:end]`, which is `words[before:after]`."""
+
     start: int
     end: int
     before: int
-    """Words of the message that come before it."""
-    size: int
+    after: int
 
 
 def is_one_request(whole: Segment) -> bool:
-    return whole.sureness > ONE_REQUEST and len(whole.words) <= SHORT_MESSAGE_WORDS
+    runner_up = float(np.sort(whole.scores)[-2:][0])
+    return (
+        len(whole.words) <= STORY_WORDS and whole.top_score - TRACE_WEIGHT * runner_up > ONE_REQUEST
+    )
 
 
-def runs_of(text: str, word_count: int) -> list[Segment]:
-    """Every few clauses in a row of a canonical text, short of the whole of it."""
+def runs_of(whole: Segment) -> list[Segment]:
+    """Every few clauses in a row, short of the whole message."""
+    text, words = whole.text, whole.words
     breaks = [found.span() for found in BREAK.finditer(text)]
     if len(breaks) > MOST_CLAUSES:
         breaks = breaks[:: -(-len(breaks) // MOST_CLAUSES)]
-    if not breaks and word_count <= SHORT_MESSAGE_WORDS:
+    if (not breaks and len(words) <= SHORT_MESSAGE_WORDS) or is_one_request(whole):
         return []
     clauses, start, before = [], 0, 0
     for end, following in [*breaks, (len(text), len(text))]:
-        if words := spelled_words(text[start:end]):
-            clauses.append(Clause(start, end, before, len(words)))
-        before += len(words) + len(spelled_words(text[end:following]))
+        if size := len(spelled_words(text[start:end])):
+            clauses.append(Clause(start, end, before, before + size))
+        before += size + len(spelled_words(text[end:following]))
         start = following
     longest = min(LONGEST_RUN if len(clauses) <= MANY_CLAUSES else 2, len(clauses) - 1)
-    pieces = []
+    run_on = RUN_ON_WORDS if len(words) > STORY_WORDS else SHORT_MESSAGE_WORDS
+    spans = []
     for at, first in enumerate(clauses):
         for last in clauses[at : at + longest]:
-            if last.before + last.size - first.before <= LONGEST_RUN_WORDS:
-                pieces.append((trim(text[first.start : last.end]), first.before))
-        if first.size > (RUN_ON_WORDS if word_count > STORY_WORDS else SHORT_MESSAGE_WORDS):
-            pieces += windows(text[first.start : first.end], first.before)
-    return [
-        Segment(piece, spelled_words(piece), before)
-        for piece, before in pieces
-        if piece not in FILLERS
-    ]
+            if last.after - first.before <= LONGEST_RUN_WORDS:
+                spans.append(Clause(first.start, last.end, first.before, last.after))
+        if first.after - first.before > run_on:
+            spans += windows(text, first)
+    runs = (
+        Segment(trim(text[start:end]), words[before:after], before)
+        for start, end, before, after in spans
+    )
+    return [run for run in runs if run.text not in FILLERS]
 
 
-def windows(clause: str, before: int) -> Iterator[tuple[str, int]]:
-    """Overlapping stretches of a run-on clause, each with the number of words before it."""
-    spans = [found.span() for found in WORD.finditer(clause)]
+def windows(text: str, clause: Clause) -> Iterator[Clause]:
+    """Overlapping stretches of a run-on clause."""
+    spans = [found.span() for found in WORD.finditer(text, clause.start, clause.end)]
     for size in WINDOW_WORDS:
         last = len(spans) - size
         for first in [*range(0, last, size // 2), last] if last > 0 else []:
-            yield clause[spans[first][0] : spans[first + size - 1][1]], before + first
+            before = clause.before + first
+            yield Clause(spans[first][0], spans[first + size - 1][1], before, before + size)
 
 
 def choose_parts(runs: Sequence[Segment], whole: Segment | None) -> list[Segment]:

@@ -6,7 +6,8 @@ and scoring a text is adding a few rows.
 """
 
 import re
-from collections.abc import Collection, Sequence
+import sys
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import pairwise, repeat
@@ -21,6 +22,8 @@ from intentd.word_sums import WordSums
 DIGIT = re.compile(r"\d")
 # Normalised text has no tabs, so this keeps a character n-gram apart from the word that it spells.
 CHARACTER_MARK = "\t"
+NEXT, SKIP = " ", "  "
+NO_ENDINGS: dict[str, int] = {}
 WORD_WEIGHT = 0.45
 PHRASE_WEIGHT = 0.35
 
@@ -48,16 +51,22 @@ class TermRules:
         )
         return [word, *grams] if self.word_ngrams[0] == 1 else list(grams)
 
-    def phrases(self, words: Words) -> Collection[str]:
-        """Runs of words, and pairs with one word between them."""
+    def phrase_parts(self, words: Words) -> Iterator[tuple[str, Iterable[str], Words]]:
+        """Runs of words, and pairs with one word between them.
+
+        For each kind: its joint, each phrase's opening, and each phrase's last word.
+        """
         shortest, longest = self.word_ngrams
-        found: list[str] = []
         if shortest <= 2 <= longest:
-            found += map(" ".join, zip(words, words[1:], strict=False))  # noqa: RUF007
-            found += map("  ".join, zip(words, words[2:], strict=False))
+            yield NEXT, words, words[1:]
+            yield SKIP, words, words[2:]
         for size in range(max(shortest, 3), longest + 1):
-            found += (" ".join(words[at : at + size]) for at in range(len(words) - size + 1))
-        return self.counted(found)
+            openings = zip(*(words[at:] for at in range(size - 1)), strict=False)
+            yield NEXT, map(NEXT.join, openings), words[size - 1 :]
+
+    def phrases(self, words: Words) -> Iterator[str]:
+        for joint, openings, last_words in self.phrase_parts(words):
+            yield from map(joint.join, zip(openings, last_words, strict=False))
 
 
 class Lexicon:
@@ -70,6 +79,12 @@ class Lexicon:
         self.size = len(terms)
         self.first_phrase = first_phrase
         self.rarity = rarity
+        # By joint, opening and last word: twice as fast as building each phrase and looking it up.
+        self.endings: dict[str, dict[str, dict[str, int]]] = {NEXT: {}, SKIP: {}}
+        for column, phrase in enumerate(terms[first_phrase:], first_phrase):
+            joint = SKIP if SKIP in phrase else NEXT
+            opening, _, last = phrase.rpartition(joint)
+            self.endings[joint].setdefault(opening, {})[sys.intern(last)] = column
 
     def word_vector(self, word: str) -> tuple[Ints, Floats, float]:
         """Columns, values and squared length.
@@ -89,7 +104,13 @@ class Lexicon:
 
     def phrase_columns(self, words: Words) -> list[int]:
         """The column of each phrase, or `size` for an unknown one."""
-        return list(map(self.columns.get, self.rules.phrases(words), repeat(self.size)))
+        columns: list[int] = []
+        for joint, openings, last_words in self.rules.phrase_parts(words):
+            endings = map(self.endings[joint].get, openings, repeat(NO_ENDINGS))
+            columns += map(dict.get, endings, last_words, repeat(self.size))
+        if self.rules.weighting == "count" or len(set(words)) == len(words):
+            return columns
+        return [*{*columns} - {self.size}, *repeat(self.size, columns.count(self.size))]
 
     def phrase_values(self, columns: Ints) -> Floats:
         return self.rarity[columns] * np.float32(PHRASE_WEIGHT)

@@ -150,8 +150,8 @@ class Model:
         if self._longest_whole is None:
             return scored
         for one in scored:
-            if one.whole and not clauses.is_one_request(one.whole):
-                one.parts = clauses.runs_of(one.whole.text, one.word_count)
+            if one.whole:
+                one.parts = clauses.runs_of(one.whole)
         self.cascade.read([run for one in scored for run in one.parts], stage=0)
         for one in scored:
             if one.parts:
