@@ -55,6 +55,7 @@ class Classifier:
     async def one(
         self, model: Model, text: str, options: Options, render: Render, receive: Receive
     ) -> bytes:
+        outcome = None
         if not options.explain and len(text) <= self._express_length:
             work = len(text) + WORK_PER_TEXT
             # Trying texts that the short lane would then refuse could take the whole processor.
@@ -63,21 +64,28 @@ class Classifier:
             finish = partial(self._finish, model, options, render)
             self._express_work += work
             try:
-                answer = await self._express.submit(model, text, finish)
+                outcome = await self._express.submit(model, text, finish)
             finally:
                 self._express_work -= work
-            if answer is not None:
-                return answer
-        return (await self.many(model, [text], options, render, receive))[0]
+        if isinstance(outcome, bytes):
+            return outcome
+        job = self._job(model, [text], options, render)
+        job.skimmed = outcome
+        return (await self._queue(job, receive))[0]
 
     async def many(
         self, model: Model, texts: Sequence[str], options: Options, render: Render, receive: Receive
     ) -> list[bytes]:
         if not texts:
             return []
-        costs = self._costs(texts, options)
-        job = Job(model, texts, costs, partial(self._finish, model, options, render))
-        (self._short if sum(costs) <= SHORT_REQUEST_WORK else self._bulk).submit(job)
+        return await self._queue(self._job(model, texts, options, render), receive)
+
+    def _job(self, model: Model, texts: Sequence[str], options: Options, render: Render) -> Job:
+        finish = partial(self._finish, model, options, render)
+        return Job(model, texts, self._costs(texts, options), finish)
+
+    async def _queue(self, job: Job, receive: Receive) -> list[bytes]:
+        (self._short if sum(job.costs) <= SHORT_REQUEST_WORK else self._bulk).submit(job)
         watcher = asyncio.create_task(_fail_on_disconnect(job, receive))
         try:
             return await job.done

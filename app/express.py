@@ -9,30 +9,33 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from app.lanes import Finish
-from intentd.model import Model
+from intentd.model import Model, Scored
 
 # A larger batch saves no more, and would keep the loop from its other work for longer.
 _MAX_BATCH = 64
 
 
+Outcome = bytes | Scored | None
+"""The answer's JSON; or for a lane to finish, the text as far as it was read, or None."""
+
+
 class _Request(NamedTuple):
     text: str
     finish: Finish
-    done: asyncio.Future[bytes | None]
+    done: asyncio.Future[Outcome]
 
 
 class Express:
     def __init__(self) -> None:
         self._waiting: dict[Model, list[_Request]] = {}
 
-    def submit(self, model: Model, text: str, finish: Finish) -> asyncio.Future[bytes | None]:
-        """The answer's JSON, or None for a text that has to wait in a lane."""
+    def submit(self, model: Model, text: str, finish: Finish) -> asyncio.Future[Outcome]:
         loop = asyncio.get_running_loop()
         batch = self._waiting.get(model)
         if batch is None or len(batch) == _MAX_BATCH:
             batch = self._waiting[model] = []
             loop.call_soon(self._gather, model, batch, 0)
-        done: asyncio.Future[bytes | None] = loop.create_future()
+        done: asyncio.Future[Outcome] = loop.create_future()
         batch.append(_Request(text, finish, done))
         return done
 
@@ -50,8 +53,7 @@ class Express:
         with suppress(Exception):
             scores = model.skim([request.text for request in batch])
             for (text, finish, done), scored in zip(batch, scores, strict=True):
-                if scored.settled:
-                    done.set_result(finish(text, scored))
+                done.set_result(finish(text, scored) if scored.settled else scored)
         for request in batch:
             if not request.done.done():
                 request.done.set_result(None)

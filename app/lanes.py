@@ -31,6 +31,8 @@ class Job:
     costs: Sequence[int]
     finish: Finish
     done: asyncio.Future[list[bytes]] = field(default_factory=asyncio.Future)
+    skimmed: Scored | None = None
+    """A lone text, if the first stage has already read it."""
     taken: int = 0
     results: dict[int, bytes] = field(default_factory=dict)
 
@@ -131,7 +133,7 @@ class Lane:
 def _run(batch: Batch) -> list[bytes | Exception]:
     model = batch[0][0].model
     try:
-        scores = model.score([job.texts[index] for job, index in batch])
+        scores = model.score([job.skimmed or job.texts[index] for job, index in batch])
     except Exception as error:
         if len(batch) == 1:
             return [error]

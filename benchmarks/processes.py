@@ -61,6 +61,11 @@ class Server:
     pid: int
     start_seconds: float
 
+    def catch_up(self) -> None:
+        """Wait until it has dealt with the requests that a load left behind."""
+        headers = {"X-API-Key": KEY}
+        httpx.post(f"{self.url}/classify", json={"text": "hello"}, headers=headers, trust_env=False)
+
     def megabytes(self) -> float:
         found = re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{self.pid}/status").read_text())
         assert found

@@ -10,8 +10,9 @@ import json
 import random
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from statistics import median
 
@@ -21,21 +22,55 @@ from training.encoders.choice import ENGLISH, MULTILINGUAL
 from training.reading import read_examples
 
 PEER = Path(__file__).parent / "peers" / "peer.py"
-SECONDS, WARM_SECONDS, CONNECTIONS = 8, 2, 32
-BATCH_SIZE, FILE_REPEATS, TRAININGS = 200, 20, 3
+ROUNDS, SECONDS, CONNECTIONS = 5, 2, 32
+BATCH_SIZE, FILE_REPEATS, REPEATS = 200, 8, 3
 BANKING, FEW, RUSSIAN = "banking77/train", "banking77/train-10", "massive-ru/train"
 TRANSFORMER = "sentence-transformers"
+SERVER_COLUMNS = (
+    "server",
+    "accuracy, %",
+    "requests/s",
+    "p50 / p99, ms",
+    "one client, p50 / p99",
+    "start, s",
+    "MB",
+)
 
 
-@dataclass(frozen=True)
-class Served:
+@dataclass
+class Entrant:
+    """A trained classifier, and what each round measured of it."""
+
+    data: str
+    command: Callable[[int], Command]
     accuracy: float
-    busy: Load
-    alone: Load
-    start_seconds: float
-    megabytes: float
-    batch_rate: float
-    """Texts a second: through /classify/batch for intentd, and in its own process for a peer."""
+    busy: list[Load] = field(default_factory=list)
+    alone: list[Load] = field(default_factory=list)
+    starts: list[float] = field(default_factory=list)
+    megabytes: float = 0
+
+    def cells(self) -> tuple[str, ...]:
+        busy, alone = typical(self.busy), typical(self.alone)
+        return (
+            f"{100 * self.accuracy:.1f}",
+            f"{busy.rate:,.0f}",
+            f"{busy.p50:.1f} / {busy.p99:.1f}",
+            f"{alone.p50:.2f} / {alone.p99:.1f}",
+            f"{median(self.starts):.1f}",
+            f"{self.megabytes:.0f}",
+        )
+
+    @property
+    def rates(self) -> list[float]:
+        return [load.rate for load in self.busy]
+
+    @property
+    def latencies(self) -> list[float]:
+        return [load.p50 for load in self.alone]
+
+
+def typical(loads: list[Load]) -> Load:
+    return Load(*map(median, zip(*map(astuple, loads), strict=True)))
 
 
 class Bench:
@@ -47,87 +82,104 @@ class Bench:
         training = self.data / f"{name}.csv"
         return training, training.with_name("test.csv")
 
-    def texts(self, name: str) -> list[str]:
+    def texts(self, name: str, seed: int = 0) -> list[str]:
         """Shuffled, since test files are sorted by intent."""
         texts = [example.text for example in read_examples([self.files(name)[1]]).examples]
-        return random.Random(0).sample(texts, len(texts))
+        return random.Random(seed).sample(texts, len(texts))
 
-    def measure(
-        self, name: str, command: Callable[[int], Command], accuracy: float, batch_rate: float = 0
-    ) -> Served:
-        texts = self.texts(name)
-        bodies = [{"text": text} for text in texts]
-        with serving(command) as server:
-            server.load(bodies, CONNECTIONS, WARM_SECONDS)
-            busy, alone = (
-                server.load(bodies, CONNECTIONS, SECONDS),
-                server.load(bodies, 1, SECONDS // 2),
-            )
-            megabytes = server.megabytes()
-            if not batch_rate:
-                starts = range(0, len(texts) - BATCH_SIZE, BATCH_SIZE)
-                batches = [{"texts": texts[at : at + BATCH_SIZE]} for at in starts]
-                batch_rate = BATCH_SIZE * server.load(batches, 2, SECONDS, "/classify/batch").rate
-        return Served(accuracy, busy, alone, server.start_seconds, megabytes, batch_rate)
+    def flags(self, name: str, encoder: str = "auto") -> list[object]:
+        return [*self.models, "--name", f"{name.replace('/', '.')}.{encoder}"]
 
-    def train(self, name: str, encoder: str = "auto") -> tuple[list[object], float]:
-        """The flags that name the new model, and the command's time."""
-        flags = [*self.models, "--name", f"{name.replace('/', '.')}.{encoder}"]
-        return flags, run(
-            *INTENTD, "train", self.files(name)[0], *flags, "--encoder", encoder
-        ).seconds
+    def train(self, name: str, encoder: str = "auto") -> float:
+        flags = [*self.flags(name, encoder), "--encoder", encoder]
+        return run(*INTENTD, "train", self.files(name)[0], *flags).seconds
 
-    def ours(self, name: str, encoder: str = "auto") -> Served:
-        flags, _ = self.train(name, encoder)
+    def ours(self, name: str, encoder: str = "auto") -> Entrant:
+        self.train(name, encoder)
+        flags = self.flags(name, encoder)
         graded = run(*INTENTD, "evaluate", self.files(name)[1], *flags, "--json")
-        alone = self.work / "served"  # A store of one model, as each peer has.
+        alone = self.work / "served" / str(flags[-1])  # A store of one model, as each peer has.
         shutil.rmtree(alone, ignore_errors=True)
-        shutil.copytree(self.work / "models" / str(flags[-1]), alone / "default")
+        shutil.copytree(self.work / "models" / alone.name, alone / "default")
         (alone / "encoders").symlink_to((self.work / "models" / "encoders").absolute())
-        return self.measure(
+        return Entrant(
             name,
             lambda port: [*INTENTD, "serve", "--models", alone, "--port", port],
             json.loads(graded.output)["accuracy"],
         )
 
-    def theirs(self, kind: str, name: str, encoder: str = ENGLISH) -> Served:
+    def theirs(self, kind: str, name: str, encoder: str = ENGLISH) -> Entrant:
         (training, test), folder = self.files(name), self.work / kind / name
-        if not any((folder / done).exists() for done in ("encoder.txt", "model.bin")):
+        if not (tested := folder / "tested.json").exists():
             run(*self.peer, "train", kind, encoder, training, folder)
-        tested = json.loads(run(*SERVER_CORE, *self.peer, "test", kind, folder, test).output)
-        return self.measure(
+            tested.write_text(run(*self.peer, "test", kind, folder, test).output)
+        return Entrant(
             name,
             lambda port: [*self.peer, "serve", kind, folder, port, KEY],
-            tested["accuracy"],
-            tested["rate"],
+            json.loads(tested.read_text())["accuracy"],
         )
+
+    def race(self, entrants: Sequence[Entrant]) -> None:
+        """Servers take short turns, so that a machine whose speed drifts treats them alike."""
+        with ExitStack() as stack:
+            servers = [stack.enter_context(serving(entrant.command)) for entrant in entrants]
+            for turn in range(-1, ROUNDS):  # The first only warms up.
+                bodies = [{"text": text} for text in self.texts(entrants[0].data, seed=turn)]
+                for entrant, server in zip(entrants, servers, strict=True):
+                    busy = server.load(bodies, CONNECTIONS, SECONDS)
+                    server.catch_up()
+                    if turn < 0:
+                        entrant.starts.append(server.start_seconds)
+                        continue
+                    entrant.busy.append(busy)
+                    entrant.alone.append(server.load(bodies, 1, 1))
+                    entrant.megabytes = server.megabytes()
+
+    def bulk_rates(self, ours: Entrant) -> list[list[float]]:
+        """Texts a second on one core: `encode`, /classify/batch and `classify --file`."""
+        texts, folder = self.texts(BANKING), self.work / TRANSFORMER / BANKING
+        starts = range(0, len(texts) - BATCH_SIZE, BATCH_SIZE)
+        batches = [{"texts": texts[at : at + BATCH_SIZE]} for at in starts]
+        encode = [*SERVER_CORE, *self.peer, "test", TRANSFORMER, folder, self.files(BANKING)[1]]
+        rounds = []
+        with serving(ours.command) as server:
+            for _ in range(REPEATS):
+                theirs = json.loads(run(*encode).output)["rate"]
+                batch = BATCH_SIZE * server.load(batches, 1, 4 * SECONDS, "/classify/batch").rate
+                rounds.append((theirs, batch, self.file_rate()))
+        return list(map(list, zip(*rounds, strict=True)))
 
     def file_rate(self) -> float:
         """`classify --file --json` on one core, start-up included."""
         lines = [" ".join(text.split()) for text in self.texts(BANKING)] * FILE_REPEATS
         path = self.work / "lines.txt"
         path.write_text("\n".join(lines), encoding="utf-8")
-        flags = [*self.models, "--name", f"{BANKING.replace('/', '.')}.auto", "--file", path]
-        command = [*SERVER_CORE, *INTENTD, "classify", *flags, "--json"]
-        return len(lines) / run(*command, keep_output=False).seconds
+        flags = [*self.flags(BANKING), "--file", path, "--json"]
+        return (
+            len(lines) / run(*SERVER_CORE, *INTENTD, "classify", *flags, keep_output=False).seconds
+        )
 
-    def training_seconds(self, name: str) -> tuple[float, float]:
+    def training_seconds(self, name: str) -> tuple[list[float], list[float]]:
         """Ours and the script's, on every core, taking turns."""
         ours, theirs = [], []
-        for _ in range(TRAININGS):
+        for _ in range(REPEATS):
             shutil.rmtree(self.work / "models" / "encoders" / "cache", ignore_errors=True)
-            ours.append(self.train(name)[1])
+            ours.append(self.train(name))
             script = [*self.peer, "train", TRANSFORMER, ENGLISH, self.files(name)[0]]
             theirs.append(run(*script, self.work / "timed").seconds)
-        return median(ours), median(theirs)
+        return ours, theirs
 
 
-def ratio(measure: str, ours: float, theirs: float, required: float) -> tuple[str, ...]:
-    """A requirement above 1 is a floor, and one below 1 a ceiling."""
-    found = ours / theirs
+def ratio(measure: str, ours: list[float], theirs: list[float], required: float) -> tuple[str, ...]:
+    """The median of the rounds' ratios. A requirement above 1 is a floor, and one below a ceiling."""
+    ratios = [one / other for one, other in zip(ours, theirs, strict=True)]
+    found = median(ratios)
     met = found >= required if required > 1 else found <= required
-    figures = (f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in (ours, theirs))
-    return measure, *figures, f"{found:.2f}x", f"{required:g}x", "yes" if met else "NO"
+    figures = (
+        f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in map(median, (ours, theirs))
+    )
+    spread = f"{min(ratios):.2f}–{max(ratios):.2f}"
+    return measure, *figures, f"{found:.2f}x", spread, f"{required:g}x", "yes" if met else "NO"
 
 
 def main() -> None:
@@ -150,55 +202,43 @@ def main() -> None:
             "intentd, massive-ru": (russian := bench.ours(RUSSIAN)),
             "int8 ONNX, massive-ru": (russian_onnx := bench.theirs("onnx", RUSSIAN, MULTILINGUAL)),
         }
-        print_table(
-            (
-                "server",
-                "accuracy, %",
-                "requests/s",
-                "p50 / p99, ms",
-                "one client, ms",
-                "start, s",
-                "MB",
-            ),
-            (
-                (
-                    name,
-                    f"{100 * one.accuracy:.1f}",
-                    f"{one.busy.rate:,.0f}",
-                    f"{one.busy.p50:.1f} / {one.busy.p99:.1f}",
-                    f"{one.alone.p50:.2f} / {one.alone.p99:.2f}",
-                    f"{one.start_seconds:.1f}",
-                    f"{one.megabytes:.0f}",
-                )
-                for name, one in served.items()
-            ),
-        )
+        for name in (BANKING, FEW, RUSSIAN):
+            bench.race([entrant for entrant in served.values() if entrant.data == name])
+        print_table(SERVER_COLUMNS, ((name, *one.cells()) for name, one in served.items()))
 
         def ratios() -> Iterator[tuple[str, ...]]:
-            yield ratio("Requests/s, against int8 ONNX", default.busy.rate, onnx.busy.rate, 3)
-            yield ratio("The same on train-10", few.busy.rate, few_onnx.busy.rate, 1.5)
-            yield ratio("The same on massive-ru", russian.busy.rate, russian_onnx.busy.rate, 2)
+            yield ratio("Requests/s, against int8 ONNX", default.rates, onnx.rates, 3)
+            yield ratio("The same on train-10", few.rates, few_onnx.rates, 1.5)
+            yield ratio("The same on massive-ru", russian.rates, russian_onnx.rates, 2)
             yield ratio(
-                "Requests/s, no encoder, against fastText",
-                lexical.busy.rate,
-                fasttext.busy.rate,
-                1.5,
+                "Requests/s, no encoder, against fastText", lexical.rates, fasttext.rates, 1.5
             )
             yield ratio(
-                "Median ms, one client, against int8 ONNX", default.alone.p50, onnx.alone.p50, 0.5
+                "Median ms, one client, against int8 ONNX", default.latencies, onnx.latencies, 0.5
             )
-            encode = transformer.batch_rate
-            yield ratio("Texts/s, /classify/batch, against `encode`", default.batch_rate, encode, 8)
-            yield ratio("Texts/s, classify --file, against `encode`", bench.file_rate(), encode, 8)
-            yield ratio("Seconds to train on train", *bench.training_seconds(BANKING), 0.5)
-            yield ratio("Seconds to train on train-10", *bench.training_seconds(FEW), 0.3)
-            yield ratio("Seconds to start", default.start_seconds, transformer.start_seconds, 0.15)
+            yield ratio(
+                "Seconds to start, against sentence-transformers",
+                default.starts,
+                transformer.starts,
+                0.15,
+            )
+            encode, batch, file = bench.bulk_rates(default)
+            yield ratio("Texts/s, `/classify/batch`, against `encode`", batch, encode, 8)
+            yield ratio("Texts/s, `classify --file`, against `encode`", file, encode, 8)
+            yield ratio(
+                "Seconds to train, against the script", *bench.training_seconds(BANKING), 0.5
+            )
+            yield ratio("The same on train-10", *bench.training_seconds(FEW), 0.3)
 
-        print_table(("measure", "intentd", "peer", "ratio", "required", "met"), ratios())
+        print_table(("measure", "intentd", "peer", "ratio", "range", "required", "met"), ratios())
     if arguments.plot:
         from benchmarks.plots import draw_throughput
 
-        points = {name: (one.busy.rate, one.accuracy) for name, one in list(served.items())[:5]}
+        points = {
+            name: (median(one.rates), one.accuracy)
+            for name, one in served.items()
+            if one.data == BANKING
+        }
         draw_throughput(points, arguments.plot)
 
 

@@ -64,7 +64,7 @@ class Clause(NamedTuple):
 
 
 def is_one_request(whole: Segment) -> bool:
-    runner_up = float(np.sort(whole.scores)[-2:][0])
+    runner_up = float(np.sort(whole.scores)[-2]) if len(whole.scores) > 1 else 0
     return (
         len(whole.words) <= STORY_WORDS and whole.top_score - TRACE_WEIGHT * runner_up > ONE_REQUEST
     )

@@ -18,7 +18,7 @@ MOST_TRIALS, FEWEST_TRIALS, TRIAL_WORDS = 48, 6, 4_000
 SMALLEST_EFFECT = 0.005
 SHORTLIST = 16
 # A withdrawn request takes up to this many words out of the text that is scored.
-SKIPPED_WORDS = 32
+SKIPPED_WORDS = 64
 
 Span = tuple[int, int]
 

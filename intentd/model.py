@@ -121,8 +121,8 @@ class Model:
     def validate(self, options: Options) -> None:
         if options.top_k is not None and options.top_k < 1:
             raise OptionError(f"top_k must be 1 or more, but is {options.top_k}.")
-        if options.threshold is not None and not 0 <= options.threshold <= 1:
-            raise OptionError(f"threshold must be from 0 to 1, but is {options.threshold}.")
+        if options.threshold is not None and not 0 < options.threshold <= 1:
+            raise OptionError(f"threshold must be above 0 and up to 1, but is {options.threshold}.")
         allowed = options.allowed_intents
         if allowed is None:
             return
@@ -134,11 +134,14 @@ class Model:
                 f"{', '.join(map(repr, unknown[:10]))}."
             )
 
-    def score(self, texts: Sequence[str]) -> list[Scored]:
-        scored = self.skim(texts)
-        unsure = [segment for one in scored for segment in one.segments if not segment.settled]
-        self.cascade.read(unsure, stage=1)
-        for one in scored:
+    def score(self, texts: Sequence[str | Scored]) -> list[Scored]:
+        """Read texts to the end. One that `skim` has read carries on from there."""
+        fresh = iter(self.skim([text for text in texts if isinstance(text, str)]))
+        scored = [next(fresh) if isinstance(text, str) else text for text in texts]
+        unsure = [one for one in scored if not one.settled]
+        segments = [segment for one in unsure for segment in one.segments if not segment.settled]
+        self.cascade.read(segments, stage=1)
+        for one in unsure:
             if one.whole and len(one.parts) > 1:
                 one.parts = clauses.confirmed_parts(one.parts, one.whole)
         return scored
@@ -167,7 +170,7 @@ class Model:
             text, ruled_out = self._withdrawals.apply(text, self.cascade)
         if words := spelled_words(text):
             text, words = self._speller.mend(text, words)
-        elif not self._speller.known.isdisjoint(marks := words_of(text)):
+        elif self._speller.known.issuperset(marks := words_of(text)):
             words = marks  # Bare punctuation means something only where examples have it.
         return Scored(typed, len(words), Segment(text, words) if words else None, [], ruled_out)
 
@@ -186,7 +189,7 @@ class Model:
         values: list[float] = probabilities[order].tolist()
         threshold = metadata.threshold if options.threshold is None else options.threshold
         accepted = 0
-        while scored.word_count and accepted < len(values) and values[accepted] >= threshold:
+        while accepted < len(values) and values[accepted] >= threshold:
             accepted += 1
         answer = Answer(
             metadata.name,

@@ -5,6 +5,7 @@ n-grams. So a word that neither the examples nor the encoder know is read as the
 is one slip away, if there is one.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 
@@ -12,6 +13,8 @@ from intentd.encoder import Encoder, token_ids
 from intentd.text import WORD, Words
 
 SHORTEST_WORD = 4
+# "wont" is not "want".
+NEGATION = re.compile("(do|does|did|wo|ca|is|was|are|were|has|have|had|[cw]ould|should|ai)nt")
 # The commonest words only, which bounds the index.
 MOST_TARGETS = 10_000
 CACHE_SIZE = 20_000
@@ -39,7 +42,7 @@ def one_slip_apart(typed: str, meant: str) -> bool:
 def respell(
     index: dict[str, int], targets: Sequence[str], encoder: Encoder | None, word: str
 ) -> str:
-    if len(word) < SHORTEST_WORD or not word.isalpha():
+    if len(word) < SHORTEST_WORD or not word.isalpha() or NEGATION.fullmatch(word):
         return word
     ranks = sorted({index[form] for form in shortened(word) if form in index})
     meant = next((targets[rank] for rank in ranks if one_slip_apart(word, targets[rank])), word)

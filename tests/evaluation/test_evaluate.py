@@ -10,7 +10,7 @@ from intentd.errors import DataError
 from intentd.metadata import TrainingOptions
 from tests.conftest import SHOP_CSV, bot_examples
 from tests.evaluation.conftest import graded, random_grading
-from training import assemble, pipeline
+from training import model_state, pipeline
 from training.evaluation import evaluate
 from training.examples import Example
 
@@ -76,7 +76,7 @@ def test_figures_come_from_the_answers_that_a_client_gets(shop):
     for example, accepted in zip(rows, marks.accepted, strict=True):
         names = {marks.intents[column] for column in np.flatnonzero(accepted)}
         assert names == set(shop.classify(example.text).intents)
-    assert evaluate(shop, rows, threshold=0).out_of_scope.recall == 0
+    assert evaluate(shop, rows, threshold=1e-6).out_of_scope.recall == 0
 
 
 def test_the_encoder_share_is_what_explanations_report(shop_store):
@@ -91,7 +91,7 @@ def test_the_encoder_share_is_what_explanations_report(shop_store):
 
 
 def test_training_rows_are_found_though_retyped_long_or_not_kept(small_bot, monkeypatch, tmp_path):
-    monkeypatch.setattr(assemble, "PHRASES_PER_INTENT", 1)
+    monkeypatch.setattr(model_state, "PHRASES_PER_INTENT", 1)
     long = "where is my order " * 30
     rows = [*small_bot, Example(f"{long} today", ("order_status",))]
     model = pipeline.train(rows, TrainingOptions(encoder="none"), tmp_path).model

@@ -59,17 +59,21 @@ def test_top_k_and_threshold_change_what_is_listed_and_no_probability(shop):
     cut = shop.classify(text, Options(top_k=1))
     assert list(cut.probabilities.items()) == list(plain.probabilities.items())[:1]
     assert sorted(cut.intents) == ["cancel_order", "refund"]
-    lenient = shop.classify(text, Options(threshold=0))
-    assert (lenient.probabilities, lenient.intents) == (
-        plain.probabilities,
-        list(plain.probabilities),
-    )
-    assert shop.classify("", Options(threshold=0)).intents == []
+    fourth = list(plain.probabilities.values())[3]
+    lenient = shop.classify(text, Options(threshold=fourth))
+    assert lenient.probabilities == plain.probabilities
+    assert lenient.intents == list(plain.probabilities)[:4]
 
 
 @pytest.mark.parametrize(
     "options",
-    [{"top_k": 0}, {"threshold": 1.5}, {"threshold": float("nan")}, {"allowed_intents": []}],
+    [
+        {"top_k": 0},
+        {"threshold": 0},
+        {"threshold": 1.5},
+        {"threshold": float("nan")},
+        {"allowed_intents": []},
+    ],
 )
 def test_an_impossible_option_is_named(lexical, options):
     with pytest.raises(OptionError, match=next(iter(options))):
@@ -195,11 +199,12 @@ def test_a_prohibition_that_examples_teach_keeps_its_intent(encoders):
         ("cansel", "cancel"),
         ("cansle", "cansle"),
         ("border", "border"),
+        ("wasnt", "wasnt"),
         ("48214", "48214"),
     ],
 )
 def test_only_one_slip_after_the_first_letter_is_mended(typed, read):
-    assert Speller(["cancel", "order", "48213"], None).word(typed) == read
+    assert Speller(["cancel", "order", "wasnot", "48213"], None).word(typed) == read
 
 
 def test_a_word_that_the_encoder_knows_is_not_a_typo(shop):
@@ -212,3 +217,39 @@ def test_one_document_among_short_examples_is_recognised(tmp_path):
     examples = [*bot_examples(SHOP_CSV), Example(document, ("memoir",))]
     model = train(examples, TrainingOptions(encoder="none"), tmp_path).model
     assert model.classify(document).intent == "memoir"
+
+
+@pytest.mark.parametrize(
+    ("text", "intents"),
+    [
+        ("ok don't cancel my order", []),
+        ("wait - don't ever cancel my order", []),
+        ("I don't want a refund", []),
+        ("hi, don't cancel my order", ["greet"]),
+        ("don't cancel order 123, cancel order 456", ["cancel_order"]),
+        ("don't refund me to the card, refund me in cash", ["refund"]),
+        ("I don't see my refund", ["refund"]),
+        ("my cards don't work at checkout", ["payment_problem"]),
+    ],
+)
+def test_only_what_is_forbidden_is_withdrawn(shop, text, intents):
+    assert [name for name in shop.classify(text).intents if name != "deny"] == intents
+
+
+def test_a_forbidden_general_verb_withdraws_its_request(office_store):
+    office = intentd.load(office_store.root)
+    assert office.classify("не оформляйте мне отпуск").intents == []
+    assert office.classify("не оформляйте справку, оформите отпуск").intents == ["vacation"]
+
+
+def test_a_smiley_is_not_the_minus_in_it(shop):
+    answers = shop.classify_many(["-", ":-)", "-_-"])
+    assert [answer.intent for answer in answers] == ["deny", None, None]
+
+
+def test_a_skimmed_text_ends_as_one_read_in_one_go(shop):
+    texts = [f"{one.text}, if the courier allows" for one in bot_examples(SHOP_CSV)[::9]]
+    resumed = shop.score([*shop.skim(texts[:9]), *texts[9:]])
+    for scored, answer in zip(resumed, shop.classify_many(texts), strict=True):
+        found = shop.answer(scored, Options()).probabilities
+        assert found == pytest.approx(answer.probabilities, abs=1e-4)

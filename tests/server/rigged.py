@@ -20,7 +20,7 @@ score, submit = Model.score, Express.submit
 def rigged_score(model, texts):
     with Path(os.environ["BATCH_LOG"]).open("a") as log:
         print(len(texts), file=log)
-    for text in texts:
+    for text in (getattr(one, "text", one) for one in texts):
         if "boom" in text:
             raise KeyError(text)
         if text.startswith("hold "):

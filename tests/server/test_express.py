@@ -84,7 +84,9 @@ def test_failure_leaves_its_batch_to_the_lanes_and_spares_other_models(lexical_s
 def test_text_that_needs_the_transformer_is_not_scored_on_the_loop(shop_store):
     model = shop_store.load()
     texts = [*TEXTS, "the courier seems to have vanished", "kindly reimburse me"]
-    declined = [result is None for result in together([(model, text) for text in texts])]
+    declined = [
+        not isinstance(result, bytes) for result in together([(model, text) for text in texts])
+    ]
     assert declined == [scored.used_encoder for scored in model.score(texts)]
     assert len(set(declined)) == 2
 
