@@ -12,6 +12,7 @@ from cli.options import DEFAULT_MODELS, Models, StoredName, StoredVersion, load_
 from cli.terminal import printable
 from intentd.answer import Answer, Explanation, Options
 from intentd.errors import OptionError
+from training.labels import join_label
 
 
 def classify(
@@ -83,7 +84,7 @@ def _split(values: list[str], known: list[str]) -> list[str]:
 
 
 def _describe(text: str, answer: Answer, ranked: bool) -> Iterator[str]:
-    intents = printable("+".join(answer.intents)) or "none"
+    intents = printable(join_label(answer.intents))
     yield f"{intents}\t{answer.confidence:.2f}\t{printable(text)}"
     if ranked:
         for intent, probability in answer.probabilities.items():
@@ -99,5 +100,5 @@ def _explain(explanation: Explanation) -> Iterator[str]:
                 effects = ", ".join(f"{effect.word} {effect.weight:+.2f}" for effect in words)
                 yield f"  {side} {evidence.intent}: {effects}"
     for example in explanation.examples or []:
-        intents = "+".join(example.intents) or "none"
+        intents = join_label(example.intents)
         yield f'  like "{example.text}" ({intents}, {example.similarity:.2f})'

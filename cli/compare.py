@@ -16,7 +16,7 @@ from intentd.errors import OptionError
 
 if TYPE_CHECKING:
     from training.comparison import Comparison
-    from training.figures import Standing
+    from training.sentences import Standing
 
 _LEGEND = (
     "Ranges are 95% bootstrap intervals. Within noise: these rows cannot tell it from the best.",
@@ -66,7 +66,7 @@ def compare(
 ) -> None:
     """Rank algorithms on the same folds. Publishes nothing."""
     from intentd.store import Store
-    from training import comparison, figures
+    from training import comparison, sentences
     from training.lineup import line_up
 
     if test and folds:
@@ -82,9 +82,9 @@ def compare(
 
     best = result.ranking[0].evaluation
     skips = [f"Skipped {algorithm}: {reason}" for algorithm, reason in result.skipped.items()]
-    for line in skips + [f"Warning: {warning}" for warning in figures.warnings(best)]:
+    for line in skips + [f"Warning: {warning}" for warning in sentences.warnings(best)]:
         note(line)
-    standings = figures.standings(result)
+    standings = sentences.standings(result)
     if as_json:
         print_json(_as_json(result))
     else:

@@ -41,7 +41,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score a trained model on labelled rows that it has not seen."""
-    from training import evaluation, figures
+    from training import evaluation, sentences
 
     if min_accuracy is not None and not 0 <= min_accuracy <= 1:
         raise OptionError(
@@ -51,7 +51,7 @@ def evaluate(
     examples = load_examples(test, reader)
     with show_progress() as progress:
         result = evaluation.evaluate(model, examples, threshold, progress)
-    for warning in figures.warnings(result):
+    for warning in sentences.warnings(result):
         note(f"Warning: {warning}")
     metadata = model.metadata
     # First, since a reader such as `head` can end the command while it prints.
@@ -76,7 +76,7 @@ def _scored(result: "Evaluation") -> str:
 
 
 def _print_evaluation(result: "Evaluation") -> None:
-    from training.figures import figures
+    from training.sentences import figures
 
     first, *rest = ([one.name, one.value.rjust(6), one.meaning] for one in figures(result))
     print_table(first, rest)

@@ -44,7 +44,7 @@ class _Version:
             found.metrics.rows,
             percent(found.metrics.accuracy),
             found.options.algorithm,
-            found.encoder.name if found.encoder else "none",
+            found.encoder_name,
             "unreadable" if self.error else "",
         ]
 

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from intentd.metadata import Metadata
     from intentd.model import Model
     from training.evaluation import Evaluation
-    from training.figures import Standing
     from training.held_out import HeldOut
+    from training.sentences import Standing
 
 
 def _check_place(path: Path | None) -> Path | None:
@@ -70,7 +70,7 @@ def write_model_report(
         f"{scored} Trained on {metadata.trained_at:%Y-%m-%d} from "
         f"{counted(metadata.metrics.rows, 'example')} of {counted(len(metadata.intents), 'intent')}"
         f", with algorithm {options.algorithm}{params} and encoder "
-        f"{metadata.encoder.name if metadata.encoder else 'none'}."
+        f"{metadata.encoder_name}."
     )
     title = f"Model {metadata.name}, version {metadata.version}"
     write_report(path, title, lead, evaluation, model)

@@ -12,13 +12,12 @@ _WEAKEST_SHOWN = 5
 
 def print_summary(metadata: Metadata, changes: Changes | None, folder: Path, active: bool) -> None:
     metrics = metadata.metrics
-    encoder = metadata.encoder.name if metadata.encoder else "none"
     print(
         f"Trained on {counted(metrics.rows, 'example')} "
         f"of {counted(len(metadata.intents), 'intent')} in {metadata.training_seconds:.1f} s."
     )
     print(
-        f"Algorithm {metadata.options.algorithm}, encoder {printable(encoder)}, "
+        f"Algorithm {metadata.options.algorithm}, encoder {printable(metadata.encoder_name)}, "
         f"threshold {metadata.threshold:.2f}.\n"
     )
     if metrics.accuracy is None:

@@ -48,7 +48,7 @@ def train_and_tell(
     encoders: Path,
 ) -> "tuple[Trained, HeldOut]":
     """The tuned model, and the rows that its figures come from."""
-    from training.figures import tuned
+    from training.sentences import tuned
     from training.tuning import Budget, train_tuned
 
     with show_progress() as progress:

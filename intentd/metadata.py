@@ -67,3 +67,8 @@ class Metadata(BaseModel, frozen=True):
     trained_at: datetime
     training_seconds: float
     checksums: dict[str, str] = {}
+
+    @property
+    def encoder_name(self) -> str:
+        """The encoder that was used, or `none`, as `--encoder` spells it."""
+        return self.encoder.name if self.encoder else "none"

@@ -37,9 +37,8 @@ def changes_between(old: Metadata, new: Metadata) -> Changes:
     pairs = {key: (before.get(key, "default"), after.get(key, "default")) for key in before | after}
     options = {key: pair for key, pair in pairs.items() if pair[0] != pair[1]}
     # `auto` can choose another encoder for other data, and that is a change worth seeing.
-    encoders = [each.encoder.name if each.encoder else "none" for each in (old, new)]
-    if encoders[0] != encoders[1]:
-        options["encoder"] = (encoders[0], encoders[1])
+    if old.encoder_name != new.encoder_name:
+        options["encoder"] = (old.encoder_name, new.encoder_name)
     return Changes(
         since_version=old.version,
         added_intents=sorted(set(new.intents) - set(old.intents)),

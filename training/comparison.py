@@ -17,11 +17,11 @@ from intentd.text import canonical, words_of
 from training import pipeline
 from training.algorithms import find_algorithm
 from training.algorithms.parameters import FeatureParameters
-from training.assemble import spread
 from training.encoders.choice import choose_encoder
 from training.evaluation import Evaluation, check_labels, grade, probabilities_of, with_overlap
 from training.examples import Example
-from training.features import Progress, find_encoder, pose, silent
+from training.features import Progress, build_problem, find_encoder, silent
+from training.model_state import spread
 from training.rows import Rows, arrange, twin_groups
 from training.splits import Split, split
 from training.tuning import Budget, Params, Search, search
@@ -89,9 +89,9 @@ def compare(
     # Chosen and run once, so that all folds share one encoder and no algorithm pays for it.
     name = plan.encoder
     if name == "auto":
-        name = choose_encoder(rows.words[: len(rows.examples)])
+        name = choose_encoder(rows.own_words)
     if encoder := find_encoder(name, rows, encoders, progress):
-        pose(rows, encoder, encoders, progress, FeatureParameters())
+        build_problem(rows, encoder, encoders, progress, FeatureParameters())
     entries: list[Entry] = []
     skipped, best_model = {}, None
     for algorithm, params in plan.algorithms.items():

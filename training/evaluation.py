@@ -15,6 +15,7 @@ from intentd.model import Model
 from training import metrics
 from training.examples import Example
 from training.features import Progress, silent
+from training.rows import target_matrix
 from training.wording import listed, quoted
 
 # An answer holds a dictionary of every intent, so answers are turned into rows this many at a time.
@@ -116,9 +117,17 @@ def evaluate(
     probabilities = probabilities_of(model, texts, progress)
     threshold = model.metadata.threshold if threshold is None else threshold
     graded = grade(intents, examples, probabilities, threshold)
-    encoded = sum(map(model.needs_encoder, texts)) if model.metadata.encoder else 0
-    graded = graded.model_copy(update={"encoder_share": encoded / len(texts)})
+    graded = graded.model_copy(update={"encoder_share": encoder_share(model, texts)})
     return with_overlap(graded, model.trained_on(texts))
+
+
+def encoder_share(model: Model, texts: Sequence[str]) -> float:
+    """The share of the texts that the first stage leaves unsettled."""
+    if not model.metadata.encoder:
+        return 0.0
+    starts = range(0, len(texts), ANSWERED_AT_ONCE)
+    batches = (model.skim(texts[start : start + ANSWERED_AT_ONCE]) for start in starts)
+    return sum(not scored.settled for batch in batches for scored in batch) / len(texts)
 
 
 def with_overlap(graded: Evaluation, seen: Flags) -> Evaluation:
@@ -165,10 +174,7 @@ def grade(
     """`probabilities` is [examples, intents], from any source that did not see the examples."""
     unknown = sorted({name for example in examples for name in example.intents} - set(intents))
     names = [*intents, *unknown]
-    columns = {name: column for column, name in enumerate(names)}
-    targets = np.zeros((len(examples), len(names)), dtype=bool)
-    for row, example in zip(targets, examples, strict=True):
-        row[[columns[name] for name in example.intents]] = True
+    targets = target_matrix([example.intents for example in examples], names)
     # Below every threshold, even 0: no answer can hold an intent that the model lacks.
     padded = np.pad(probabilities, ((0, 0), (0, len(unknown))), constant_values=-1)
     marks = Marks(names, examples, padded, targets, threshold)
@@ -189,7 +195,7 @@ def grade(
         matthews=matthews(*classes(marks)),
         out_of_scope=out_of_scope(marks),
         per_intent=per_intent,
-        unknown_intents={name: counts[columns[name]] for name in unknown},
+        unknown_intents=dict(zip(unknown, counts[len(intents) :], strict=True)),
         marks=marks,
     )
 

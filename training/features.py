@@ -29,13 +29,13 @@ def find_encoder(name: str, rows: Rows, encoders: Path, progress: Progress) -> E
         return None
     step = "Preparing the encoder"
     if name == "auto":
-        name = choose_encoder(rows.words[: len(rows.examples)])
+        name = choose_encoder(rows.own_words)
         step = f"Preparing the {'English' if name == ENGLISH else 'multilingual'} encoder"
     progress(step, 0, 0)
     return prepare_encoder(name, encoders)
 
 
-def pose(
+def build_problem(
     rows: Rows,
     encoder: Encoder | None,
     encoders: Path,

@@ -1,4 +1,8 @@
-"""Training rows, scored by models that did not see them."""
+"""Training rows, scored by models that did not see them.
+
+The scores come from the heads alone: no row is split into clauses and no typo is mended, as they
+are in a served answer. So held-out figures can differ from what `intentd evaluate` measures.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,4 +20,4 @@ class HeldOut:
     scores: Floats
     """[examples, intents], near 1 for a sure match and near 0 for none."""
     probabilities: Floats
-    """The same, calibrated, as the model would answer."""
+    """The same, calibrated."""

@@ -22,12 +22,12 @@ from training import metrics
 from training.algorithms import find_algorithm, find_parameters
 from training.algorithms.folds import deal
 from training.algorithms.problem import Algorithm, Problem
-from training.assemble import model_state
 from training.calibrate import decide
 from training.encoders.fine_tune import fine_tune
 from training.examples import Example
-from training.features import Progress, find_encoder, pose, silent
+from training.features import Progress, build_problem, find_encoder, silent
 from training.held_out import HeldOut
+from training.model_state import model_state
 from training.rows import Rows, arrange
 
 # Scoring more rows out of sample costs time and no longer changes what is estimated from them.
@@ -72,7 +72,7 @@ def train(
     unseen = None
     if options.fine_tune:
         encoder, unseen = fine_tune(encoder, rows, encoders, partial(progress, "Fine-tuning"))
-    problem = pose(rows, encoder, encoders, progress, features)
+    problem = build_problem(rows, encoder, encoders, progress, features)
     progress("Fitting", 0, 0)
     held = portions(problem, MOST_HELD_ROWS)[0] if unseen is None else unseen
     fitted = fit(algorithm, rows, problem, encoder, held)
@@ -80,7 +80,7 @@ def train(
     targets = rows.targets[fitted.tested]
     per_intent = metrics.per_intent(
         rows.intents,
-        rows.targets[: len(rows.examples)].sum(axis=0).tolist(),
+        rows.own_targets.sum(axis=0).tolist(),
         metrics.predictions(fitted.probabilities, targets, threshold),
         targets,
     )
@@ -116,7 +116,7 @@ def hold_out(
     features = find_parameters(options.algorithm, options.params)
     rows = arrange(examples)
     encoder = find_encoder(options.encoder, rows, encoders, progress)
-    problem = pose(rows, encoder, encoders, progress, features)
+    problem = build_problem(rows, encoder, encoders, progress, features)
     held = portions(problem, CHECKED_ROWS)
     fits = []
     for done, portion in enumerate(held):

@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -37,19 +38,30 @@ class Rows:
     groups: Ints
     """Near-duplicates share a number."""
 
+    @property
+    def own_texts(self) -> list[str]:
+        return self.texts[: len(self.examples)]
+
+    @property
+    def own_words(self) -> list[Words]:
+        return self.words[: len(self.examples)]
+
+    @property
+    def own_targets(self) -> Flags:
+        return self.targets[: len(self.examples)]
+
     def digest(self) -> str:
         digest = hashlib.sha256()
-        for text, example in zip(self.texts, self.examples, strict=False):
+        for text, example in zip(self.own_texts, self.examples, strict=True):
             digest.update(repr((text, example.intents)).encode())
         return digest.hexdigest()[:16]
 
     def testable(self) -> Flags:
         """The user's rows whose intents keep an example of the user's when they are held out."""
-        own = len(self.examples)
-        rows, columns = np.nonzero(self.targets[:own])
+        rows, columns = np.nonzero(self.own_targets)
         pairs = np.unique(np.stack([columns, self.groups[rows]]), axis=1)
         lone = np.bincount(pairs[0], minlength=len(self.intents)) < 2
-        testable = np.arange(len(self.texts)) < own
+        testable = np.arange(len(self.texts)) < len(self.examples)
         testable[rows[lone[columns]]] = False
         return testable
 
@@ -76,15 +88,21 @@ def arrange(examples: Sequence[Example]) -> Rows:
     made_up = [(canonical(NAME_BREAKS.sub(" ", name)), (name,)) for name in names]
     made_up = [(text, intents) for text, intents in made_up if any(map(str.isalpha, text))]
     keys += [key for key in made_up if key[0] not in seen]
-    known = {word for text, _ in keys for word in words_of(text)}
-    keys += [(text, ()) for text in noise(known, NOISE_ROWS, seed=0)]
-    columns = {name: column for column, name in enumerate(names)}
-    targets = np.zeros((len(keys), len(names)), dtype=bool)
-    for row, (_, intents) in enumerate(keys):
-        targets[row, [columns[name] for name in intents]] = True
     words = [split_words(text) for text, _ in keys]
-    groups = twin_groups(words, [intents for _, intents in keys])
-    return Rows(names, own, [text for text, _ in keys], words, targets, groups)
+    nonsense = noise(set(chain.from_iterable(words)), NOISE_ROWS, seed=0)
+    words += map(split_words, nonsense)
+    texts = [text for text, _ in keys] + nonsense
+    labels = [intents for _, intents in keys] + [()] * len(nonsense)
+    return Rows(names, own, texts, words, target_matrix(labels, names), twin_groups(words, labels))
+
+
+def target_matrix(labels: Sequence[Sequence[str]], intents: Sequence[str]) -> Flags:
+    """[labels, intents], true where a row's label names the intent."""
+    columns = {name: column for column, name in enumerate(intents)}
+    targets = np.zeros((len(labels), len(intents)), dtype=bool)
+    for row, label in zip(targets, labels, strict=True):
+        row[[columns[name] for name in label]] = True
+    return targets
 
 
 def noise(known: set[str], count: int, seed: int) -> list[str]:

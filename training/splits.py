@@ -25,7 +25,7 @@ def split(rows: Rows, folds: int) -> list[Split]:
     """
     own = len(rows.examples)
     groups = rows.groups[:own]
-    labels = np.unique(rows.targets[:own], axis=0, return_inverse=True)[1].ravel()
+    labels = np.unique(rows.own_targets, axis=0, return_inverse=True)[1].ravel()
     dealt = deal(groups, labels, folds)
     dealt[np.isin(groups, groups[~rows.testable()[:own]])] = -1
     splits = [

@@ -24,7 +24,7 @@ from training import pipeline
 from training.algorithms import find_algorithm, find_parameters, search_space
 from training.evaluation import grade
 from training.examples import Example
-from training.features import Progress, find_encoder, pose, silent
+from training.features import Progress, build_problem, find_encoder, silent
 from training.held_out import HeldOut
 from training.rows import Rows, arrange
 from training.splits import split
@@ -124,7 +124,7 @@ def search(
     if len(rows.examples) > SEARCHED_ROWS:
         rows = arrange(split(rows, -(-len(rows.examples) // SEARCHED_ROWS))[0].test)
     encoder = find_encoder(options.encoder, rows, encoders, progress)
-    problem = pose(rows, encoder, encoders, progress, features)
+    problem = build_problem(rows, encoder, encoders, progress, features)
     held = pipeline.portions(problem, SCORED_ROWS)[0]
     # Only the last stage is fitted: the cascade gives it whatever the first is unsure of.
     task = Task(options.algorithm, rows, problem.views[-1], held)
@@ -192,7 +192,7 @@ def try_out(task: Task, number: int, params: Params) -> tuple[int, Floats | None
     """Runs in a worker. Each in-scope row's held-out credit, or None if the fit is refused."""
     rows, held = task.rows, task.held
     try:
-        problem = pose(rows, None, Path(), silent, find_parameters(task.algorithm, params))
+        problem = build_problem(rows, None, Path(), silent, find_parameters(task.algorithm, params))
         fits = find_algorithm(task.algorithm, params)(replace(problem, views=[task.vectors]), held)
     except (IntentdError, MemoryError):
         return number, None

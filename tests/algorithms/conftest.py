@@ -9,7 +9,7 @@ from intentd.text import canonical, words_of
 from tests.conftest import SHOP_CSV, bot_examples
 from tests.encoders.conftest import deep  # noqa: F401 (a fixture)
 from training.algorithms import ALGORITHMS, find_parameters
-from training.features import pose, silent
+from training.features import build_problem, silent
 from training.rows import arrange
 
 INTENTS = ("affirm", "cancel_order", "order_status", "refund")
@@ -37,7 +37,7 @@ def few_intents():
 
 def problem_for(name, **params):
     parameters = find_parameters(name, QUICK.get(name, {}) | params)
-    return pose(arrange(few_intents()), None, Path(), silent, parameters), parameters
+    return build_problem(arrange(few_intents()), None, Path(), silent, parameters), parameters
 
 
 def random_vectors(rows, seed):

@@ -12,7 +12,7 @@ from tests.conftest import train_into
 from training import comparison, tuning
 from training.algorithms import ALGORITHMS, find_parameters, svm_rbf
 from training.examples import Example
-from training.figures import tuned
+from training.sentences import tuned
 from training.tuning import Budget, Search, candidates, credit, search, train_tuned, winner
 
 LEXICAL = TrainingOptions(encoder="none")

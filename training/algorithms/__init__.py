@@ -38,7 +38,7 @@ def module_of(name: str) -> ModuleType:
 
 
 def find_parameters(name: str, params: Mapping[str, str]) -> FeatureParameters:
-    """`params` as typed, over the algorithm's defaults. Its feature options go to `pose`."""
+    """`params` as typed, over the defaults. Its feature options go to `build_problem`."""
     parameters: FeatureParameters = module_of(name).Parameters.parse(params, name)
     return parameters
 

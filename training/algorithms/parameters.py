@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from intentd.errors import OptionError
 from intentd.lexicon import TermRules
 from intentd.text import Words
-from training.assemble import DOCUMENT_WORDS
+from training.model_state import DOCUMENT_WORDS
 from training.wording import quoted
 
 LONGEST_NGRAM = 8

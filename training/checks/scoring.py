@@ -12,6 +12,7 @@ from training.checks.counting import Twins
 from training.checks.findings import Finding
 from training.held_out import HeldOut
 from training.labels import join_label
+from training.rows import target_matrix
 from training.wording import quoted
 
 # A hard row scores a little for its own intent, and a misfiled row scores nothing. So any support
@@ -53,10 +54,7 @@ def score_findings(held_out: HeldOut, twins: Twins) -> Iterator[Finding]:
 
 
 def _standing(held_out: HeldOut) -> _Standing:
-    columns = {name: column for column, name in enumerate(held_out.intents)}
-    targets = np.zeros(held_out.scores.shape, dtype=bool)
-    for row, example in enumerate(held_out.examples):
-        targets[row, [columns[name] for name in example.intents]] = True
+    targets = target_matrix([example.intents for example in held_out.examples], held_out.intents)
     own = np.where(targets, held_out.scores, -np.inf)
     others = np.where(targets, -np.inf, held_out.scores)
     # An emoji or a sign that was never seen resembles every other one.

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from intentd.errors import OptionError
 from intentd.model import Model
-from training import figures
+from training import sentences
 from training.evaluation import Evaluation
 from training.labels import join_label
 from training.report import confusion, mistakes, plots, words
@@ -22,7 +22,7 @@ def render(
     lead: str,
     evaluation: Evaluation,
     model: Model,
-    ranking: Sequence[figures.Standing] = (),
+    ranking: Sequence[sentences.Standing] = (),
     notes: Sequence[str] = (),
 ) -> str:
     """With a `ranking`, the evaluation and the model are those of its first entry."""
@@ -37,7 +37,7 @@ def render(
         "percent": lambda share: "–" if share is None else f"{share:.1%}",
         "counted": counted,
         "label": join_label,
-        "short_place": figures.short_place,
+        "short_place": sentences.short_place,
         "cut": lambda text: text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}…",
     }
     marks = evaluation.marks
@@ -46,8 +46,8 @@ def render(
         title=title,
         lead=lead,
         notes=notes,
-        warnings=figures.warnings(evaluation),
-        figures=figures.figures(evaluation),
+        warnings=sentences.warnings(evaluation),
+        figures=sentences.figures(evaluation),
         ranking=ranking,
         intervals=plots.intervals([one.accuracy for one in ranking]),
         pairs=confusion.pairs(marks, confusions),

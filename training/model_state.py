@@ -24,20 +24,22 @@ PROBES = 4
 
 
 def model_state(rows: Rows, cascade: Cascade) -> State:
-    lengths = np.array([len(words) for words in rows.words[: len(rows.examples)]])
-    members = list(map(np.flatnonzero, rows.targets[: len(rows.examples)].T))
-    counts = Counter(chain.from_iterable(rows.words[: len(rows.examples)]))
+    lengths = np.array([len(words) for words in rows.own_words])
+    members = list(map(np.flatnonzero, rows.own_targets.T))
+    counts = Counter(chain.from_iterable(rows.own_words))
     documents = np.median(lengths) > DOCUMENT_WORDS
     longest_whole = max(LONGEST_WHOLE, 2 * int(lengths.max()))
-    probes = [text[:PHRASE_LENGTH] for text in spread(rows.texts[: len(rows.examples)], PROBES)]
+    probes = [text[:PHRASE_LENGTH] for text in spread(rows.own_texts, PROBES)]
+    # A document is read whole, so nothing in it is taken back.
+    withdrawals = Withdrawals(frozenset(), frozenset()) if documents else learn_withdrawals(rows)
     return {
         "cascade": cascade.state(),
-        "withdrawals": learn_withdrawals(rows).state(),
+        "withdrawals": withdrawals.state(),
         "vocabulary": "" if documents else " ".join(word for word, _ in counts.most_common()),
         "longest_whole": None if documents else longest_whole,
         "replies": np.array([np.median(lengths[own]) <= REPLY_WORDS for own in members]),
         "phrases": [phrases_of(rows, own) for own in members],
-        "fingerprints": np.unique(fingerprints(rows.words[: len(rows.examples)])),
+        "fingerprints": np.unique(fingerprints(rows.own_words)),
         "probes": {
             "texts": probes,
             "scores": [
