@@ -64,8 +64,10 @@ def is_open(path: str) -> bool:
 def _came_by_loopback(scope: Scope) -> bool:
     """The address that the connection reached, which a client cannot forge as it can a header.
 
-    This holds under any ASGI server, including one that never says where it listens.
+    ASGI lets a server leave the address out. Such a request could have come from anywhere.
     """
-    host, port = scope.get("server") or ("", None)
+    if not (address := scope.get("server")):
+        return False
+    host, port = address
     is_unix_socket = port is None
     return is_unix_socket or is_loopback(host)

@@ -102,14 +102,15 @@ def test_key_or_opt_in_allows_a_public_address(allowing):
     Settings(**allowing).check_address("0.0.0.0")
 
 
-def test_request_that_reached_a_public_address_is_refused_under_any_asgi_server():
+def test_request_that_reached_a_public_or_unknown_address_is_refused():
     def allows(address, path="/classify", **settings):
         return Access(Settings(**settings)).allows({"server": address}, path, {})
 
-    with pytest.raises(Refusal, match="loopback"):
-        allows(("192.0.2.7", 8000))
-    assert allows(("192.0.2.7", 8000), allow_no_key=True)
-    assert allows(("192.0.2.7", 8000), "/health/ready")
+    for address in [("192.0.2.7", 8000), None]:
+        with pytest.raises(Refusal, match="loopback"):
+            allows(address)
+        assert allows(address, allow_no_key=True)
+        assert allows(address, "/health/ready")
     for local in [("127.0.0.1", 80), ("::1", 80), ("::ffff:127.0.0.1", 80), ("/run/sock", None)]:
         assert allows(local)
 
