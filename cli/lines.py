@@ -4,6 +4,7 @@ import codecs
 import io
 import sys
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from intentd.errors import DataError, OptionError
@@ -19,17 +20,22 @@ def line_batches(path: Path, encoding: str) -> Iterator[list[str]]:
     label = "standard input" if path == STDIN else str(path)
     try:
         "".encode(encoding)  # Refuses codecs that are not text encodings, such as base64.
-        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)
     except LookupError:
         raise OptionError(f"{encoding!r} is not a text encoding. Try cp1251 or utf-16.") from None
+    blocks = _blocks(path, label)
+    first = next(blocks)
+    # What PowerShell's > writes. No UTF-8 text can start with these bytes.
+    if encoding == "utf-8" and first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)
     done, rest = 0, ""
-    for block in _blocks(path, label):
+    for block in chain([first], blocks):
         try:
             *lines, rest = (rest + decoder.decode(block, final=not block)).split("\n")
         except UnicodeError:
             raise DataError(
                 f"{label} is not {encoding} text, at or after line {done + 1:,}. "
-                "Name its encoding, as in --encoding cp1251 or --encoding utf-16."
+                "Name its encoding, as in --encoding cp1251 or --encoding utf-16-le."
             ) from None
         if rest and not block:
             lines.append(rest)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cli.options import DEFAULT_MODELS, DEFAULT_NAME, Json, Models
+from cli.options import DEFAULT_MODELS, DEFAULT_NAME, Json, Models, note_if_not_served
 from cli.reading import Data, ReaderFlags, load_examples, reads_data
 from cli.reporting import Report, write_training_report
 from cli.terminal import note, print_json, show_progress
@@ -118,6 +118,8 @@ def train(
         print_summary(metadata, changes, store.folder(name, metadata.version), activate)
     if report:
         write_training_report(report, metadata, reported, trained.model)
+    if name == DEFAULT_NAME:
+        note_if_not_served(store, name)
     command = _activation_command(models, metadata)
     if held_back:
         raise DataError(
@@ -126,6 +128,8 @@ def train(
         )
     if not activate:
         note(f"To serve it, run: {command}")
+    elif current:
+        note(f"To roll back, run: {_activation_command(models, current)}")
 
 
 def parse_params(typed: list[str] | None) -> dict[str, str]:

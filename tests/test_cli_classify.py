@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -9,8 +10,10 @@ from hypothesis import strategies as st
 
 import intentd
 from cli import lines
+from cli.classify import _describe
 from intentd.errors import DataError
-from tests.conftest import INTENTD, clean_env
+from tests.conftest import INTENTD, SHOP_CSV, clean_env
+from training.labels import split_label
 
 
 def answers(result):
@@ -33,6 +36,21 @@ def test_without_a_name_the_model_called_default_comes_first(cli, own_store):
     assert answers(cli("classify", "hi", "--json"))[0]["model"] == "shop"
     own_store.publish("default", own_store.load("office"))
     assert answers(cli("classify", "hi", "--json"))[0]["model"] == "default"
+
+
+def test_a_command_says_when_a_server_would_pick_another_model(cli, own_store):
+    assert cli("classify", "hi").stderr == ""
+    assert "--name shop" in cli("train", SHOP_CSV, "--encoder", "none").stderr
+    assert "--name shop" in cli("classify", "hi").stderr
+    assert cli("classify", "hi", "--name", "default").stderr == ""
+    assert cli("classify", "hi", env={"INTENTD_DEFAULT_MODEL": "default"}).stderr == ""
+
+
+def test_printed_intents_read_back_as_the_same_label():
+    intents = ["a+b", "C++"]
+    answer = SimpleNamespace(intents=intents, confidence=1, explanation=None)
+    (line,) = _describe("text", answer, ranked=False)
+    assert split_label(line.split("\t")[0]) == intents
 
 
 def test_each_text_gets_one_line_that_no_terminal_obeys(cli, own_store):
@@ -104,7 +122,13 @@ def test_lines_are_the_same_however_they_were_saved(
         assert read_lines(path, saved_as[1]) == [*texts, "last"]
 
 
-@pytest.mark.parametrize("encoding", ["cp1251", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_is_known_by_its_byte_order_mark(tmp_path, encoding):
+    (tmp_path / "texts").write_bytes("\ufeffпривет\r\nпока\r\n".encode(encoding))
+    assert read_lines(tmp_path / "texts") == ["привет", "пока"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "koi8-r"])
 def test_another_encoding_is_refused_until_it_is_named(tmp_path, encoding):
     (tmp_path / "texts").write_bytes("привет\n".encode(encoding))
     with pytest.raises(DataError, match="--encoding"):

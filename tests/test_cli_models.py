@@ -4,6 +4,8 @@ from importlib.metadata import version
 
 import pytest
 
+from tests.conftest import SHOP_CSV
+
 
 @pytest.fixture
 def store(own_store):
@@ -47,6 +49,13 @@ def test_list_prints_nothing_for_an_empty_store(cli):
 def test_a_rollback_lasts(cli, store):
     cli("models", "activate", "shop", 1)
     assert json.loads(cli("classify", "hi", "--json").stdout)["version"] == 1
+
+
+def test_a_retrain_prints_the_command_that_undoes_it(cli, store):
+    said = cli("train", SHOP_CSV, "--name", "shop").stderr
+    assert store.active("shop") == 4
+    cli(*said.partition("To roll back, run: intentd ")[2].split())
+    assert store.active("shop") == 2
 
 
 def test_a_damaged_or_missing_version_is_not_activated(cli, store):

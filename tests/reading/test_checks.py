@@ -181,6 +181,11 @@ def test_a_fault_gives_one_finding_of_its_kind(kind, level, extra, intents):
     assert [(finding.level, finding.intents) for finding in found] == [(level, intents)]
 
 
+def test_training_points_out_a_catch_all():
+    lines = summarise(examples_of(SHOP["en"], ("погода", "другое")), None)
+    assert [line for line in lines if line.startswith("Note:") and "другое=none" in line]
+
+
 def test_the_summary_has_a_few_warnings_of_each_kind_and_counts_the_rest():
     extra = [*((f"word {n}", f"tiny{n}") for n in range(5)), ("hello", "greet")]
     *shown, rest = summarise(examples_of(SHOP["en"], *extra), None)

@@ -18,6 +18,8 @@ SAVED = {
     "separator hint": "sep=,\n" + CLEAN,
     "title and gaps": "Фразы для бота,\n,\n" + CLEAN.replace("greet\n", "greet\n \n") + ",\n,\n",
     "russian names": " ФРАЗА ,Намерение\n" + BODY,
+    "whose phrase": "Фраза клиента,Тема\n" + BODY,
+    "whose phrases": "Customer messages,Topic\n" + BODY,
     "other order": '№,Intent Name,тема,User says\n1,greet,а,"добрый день, бот"\n'
     "2,greet,а,привет\n3,статус,б,где заказ?",
     "spaces": 'text, intent\n "добрый день, бот" , greet \nпривет, greet\nгде заказ?, статус',

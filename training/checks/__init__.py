@@ -27,9 +27,11 @@ def summarise(examples: Sequence[Example], held_out: HeldOut | None) -> list[str
     """Lines for `train`: the first few warnings of each kind, and how many more there are."""
     by_kind: defaultdict[str, list[Finding]] = defaultdict(list)
     for finding in _example_findings(examples, held_out):
-        if finding.level != "note":
+        # The one note that changes the answers: --rename is easy to forget on a retrain.
+        if finding.level != "note" or finding.kind == "catch_all":
             by_kind[finding.kind].append(finding)
-    lines = [f"Warning: {f.message}" for same in by_kind.values() for f in same[:_SHOWN_PER_KIND]]
+    shown = [finding for same in by_kind.values() for finding in same[:_SHOWN_PER_KIND]]
+    lines = [f"{'Note' if f.level == 'note' else 'Warning'}: {f.message}" for f in shown]
     more = [
         f"{kind.replace('_', ' ')} ({len(same) - _SHOWN_PER_KIND:,})"
         for kind, same in by_kind.items()

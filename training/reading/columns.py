@@ -19,10 +19,18 @@ def _keys(names: str) -> frozenset[str]:
     return frozenset(map(column_key, names.split()))
 
 
-PLURAL = _keys(
-    "texts phrases utterances examples patterns samples sentences questions queries messages "
-    "training_phrases sample_utterances тексты фразы примеры вопросы запросы сообщения реплики "
-    "примеры_фраз примеры_запросов примеры_вопросов обучающие_фразы тренировочные_фразы"
+def _with_speakers(keys: frozenset[str]) -> frozenset[str]:
+    """The names, also as in `Customer message` and `Фраза клиента`."""
+    forms = "{} user{} customer{} client{} {}клиента {}клиентов {}пользователя {}пользователей"
+    return frozenset(form.format(key) for form in forms.split() for key in keys)
+
+
+PLURAL = _with_speakers(
+    _keys(
+        "texts phrases utterances examples patterns samples sentences questions queries messages "
+        "training_phrases sample_utterances тексты фразы примеры вопросы запросы сообщения реплики "
+        "примеры_фраз примеры_запросов примеры_вопросов обучающие_фразы тренировочные_фразы"
+    )
 )
 
 
@@ -77,6 +85,12 @@ TEXT = Role(
             "запрос_пользователя сообщение_пользователя"
         ),
         PLURAL,
+        _with_speakers(
+            _keys(
+                "text phrase utterance question query message request "
+                "текст фраза реплика вопрос запрос сообщение обращение"
+            )
+        ),
         _keys("content document review instruction документ отзыв"),
     ),
 )

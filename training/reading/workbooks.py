@@ -49,8 +49,8 @@ def read_workbook(source: Source, merges: bool) -> Found:
     if not source.options.sheet and (unread or len(parts) > 1):
         left_out = f" and left out {listed(map(quoted, unread))}" if unread else ""
         (found.warnings if unread else found.notes).append(
-            f"{source.name}: read the sheets {listed(map(quoted, parts))}{left_out}. "
-            "--sheet reads one alone."
+            f"{source.name}: read the {'sheet' if len(parts) == 1 else 'sheets'} "
+            f"{listed(map(quoted, parts))}{left_out}. --sheet reads one alone."
         )
     return found
 
