@@ -171,7 +171,7 @@ class Bench:
 
 
 def ratio(measure: str, ours: list[float], theirs: list[float], required: float) -> tuple[str, ...]:
-    """The median of the rounds' ratios. A requirement above 1 is a floor, and one below a ceiling."""
+    """The median of the rounds' ratios. A requirement above 1 is a floor, else a ceiling."""
     ratios = [one / other for one, other in zip(ours, theirs, strict=True)]
     found = median(ratios)
     met = found >= required if required > 1 else found <= required

@@ -114,10 +114,6 @@ class Model:
         """Which of the texts were training examples, case and punctuation aside."""
         return np.isin(fingerprints(words_of(canonical(one)) for one in texts), self._fingerprints)
 
-    def needs_encoder(self, text: str) -> bool:
-        (scored,) = self.skim([text])
-        return not scored.settled
-
     def validate(self, options: Options) -> None:
         if options.top_k is not None and options.top_k < 1:
             raise OptionError(f"top_k must be 1 or more, but is {options.top_k}.")
