@@ -121,6 +121,10 @@ class Bench:
 
     def race(self, entrants: Sequence[Entrant]) -> None:
         """Servers take short turns, so that a machine whose speed drifts treats them alike."""
+        for _ in range(REPEATS):
+            for entrant in entrants:
+                with serving(entrant.command) as server:
+                    entrant.starts.append(server.start_seconds)
         with ExitStack() as stack:
             servers = [stack.enter_context(serving(entrant.command)) for entrant in entrants]
             for turn in range(-1, ROUNDS):  # The first only warms up.
@@ -129,7 +133,6 @@ class Bench:
                     busy = server.load(bodies, CONNECTIONS, SECONDS)
                     server.catch_up()
                     if turn < 0:
-                        entrant.starts.append(server.start_seconds)
                         continue
                     entrant.busy.append(busy)
                     entrant.alone.append(server.load(bodies, 1, 1))

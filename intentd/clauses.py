@@ -23,6 +23,8 @@ CONJUNCTIONS = (
 BREAK = re.compile(
     rf"(?:[,;.!?] |[。、!?;]|(?<![\d ]),(?!\d)| [-–—&] |(?<![^ ])(?:{CONJUNCTIONS}) )+"
 )
+JOINERS = frozenset(CONJUNCTIONS.split("|"))
+MARK = re.compile("[,;.!?。、–—&-]")
 # Set off by commas, but never a request.
 FILLERS = frozenset(["please", "pls", "well", "so", "пожалуйста", "ну", "слушай", "bitte"])
 # In a message of over STORY_WORDS, a clause of over RUN_ON_WORDS is also read through windows.
@@ -73,11 +75,13 @@ def is_one_request(whole: Segment) -> bool:
 def runs_of(whole: Segment) -> list[Segment]:
     """Every few clauses in a row, short of the whole message."""
     text, words = whole.text, whole.words
+    if len(words) <= SHORT_MESSAGE_WORDS and JOINERS.isdisjoint(words) and not MARK.search(text):
+        return []  # As most messages do, without the cost of the full pattern.
+    if is_one_request(whole):
+        return []
     breaks = [found.span() for found in BREAK.finditer(text)]
     if len(breaks) > MOST_CLAUSES:
         breaks = breaks[:: -(-len(breaks) // MOST_CLAUSES)]
-    if (not breaks and len(words) <= SHORT_MESSAGE_WORDS) or is_one_request(whole):
-        return []
     clauses, start, before = [], 0, 0
     for end, following in [*breaks, (len(text), len(text))]:
         if size := len(spelled_words(text[start:end])):

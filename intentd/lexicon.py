@@ -108,7 +108,8 @@ class Lexicon:
         for joint, openings, last_words in self.rules.phrase_parts(words):
             endings = map(self.endings[joint].get, openings, repeat(NO_ENDINGS))
             columns += map(dict.get, endings, last_words, repeat(self.size))
-        if self.rules.weighting == "count" or len(set(words)) == len(words):
+        # A phrase can repeat only where two words do.
+        if self.rules.weighting == "count" or len(words) - len(set(words)) < 2:
             return columns
         return [*{*columns} - {self.size}, *repeat(self.size, columns.count(self.size))]
 

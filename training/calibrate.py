@@ -24,12 +24,12 @@ FITTED_SCORES, FITTED_ROWS = 150_000, 1_500
 # This many `none` rows have as much say in the cut as the rule that needs none.
 NONE_ROWS_PRIOR = 30
 SECOND_INTENT_SHARE = 0.005
-DISAGREEMENT_SHARE = 0.008
+DISAGREEMENT_SHARE = 0.01
 LOWEST_CUT = 0.05
 # Shared words alone can lift an off-topic text over the cut, so the first stage must clear more.
 FIRST_STAGE_CAUTION = 1.3
 SAFE_GATE = 0.99
-LOWEST_GATE = 0.88
+LOWEST_GATE = 0.85
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ from intentd.text import Words
 # A head stores one weight per term and intent. This bounds a model's size and memory.
 MOST_WEIGHTS = 8_000_000
 FEWEST_TERMS, MOST_TERMS = 20_000, 200_000
+# Among this many texts, a phrase seen once adds no accuracy, and such phrases fill most of a model.
+MANY_TEXTS = 5_000
 # Rows at a time, where a whole corpus of documents would not fit in memory.
 CHUNK = 1_000
 SHORT_WORDS = 2
@@ -58,6 +60,8 @@ def count_phrases(texts: Sequence[Words], rules: TermRules, most: int) -> tuple[
         counts.update(dict.fromkeys(rules.phrases(words), 1).keys())
         if len(counts) > 2 * most:
             counts = Counter(dict(counts.most_common(most)))
+    if len(texts) >= MANY_TEXTS:
+        counts = Counter({phrase: count for phrase, count in counts.items() if count > 1})
     return list(counts), np.fromiter(counts.values(), dtype=np.int64, count=len(counts))
 
 
