@@ -12,29 +12,33 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 class WholeResponses(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(cast(asyncio.Transport, _JoiningTransport(transport, self.loop)))
+        self._joining = _JoiningTransport(transport)
+        super().connection_made(cast(asyncio.Transport, self._joining))
+
+    def on_response_complete(self) -> None:
+        self._joining.flush()  # No body follows the head of an answer to HEAD.
+        super().on_response_complete()
 
 
 class _JoiningTransport:
-    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
+    def __init__(self, transport: asyncio.Transport) -> None:
         self._transport = transport
-        self._loop = loop
         self._head = b""
         self.is_closing = transport.is_closing
 
     def write(self, data: bytes) -> None:
-        if not self._head and data.startswith(b"HTTP/"):
+        # The client waits for "100 Continue", so that goes at once.
+        if not self._head and data.startswith(b"HTTP/") and not data.startswith(b"HTTP/1.1 100"):
             self._head = data
-            self._loop.call_soon(self._flush)  # No body follows HEAD or "100 Continue".
         else:
             head, self._head = self._head, b""
             self._transport.write(head + data)
 
     def close(self) -> None:
-        self._flush()
+        self.flush()
         self._transport.close()
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
         if self._head and not self.is_closing():
             self.write(b"")
 
