@@ -61,6 +61,7 @@ def test_the_trained_network_is_the_one_that_serves(deep, tmp_path, prepare, ref
 def test_rows_that_the_encoder_memorised_do_not_flatter_the_metrics(deep, tune, monkeypatch):
     monkeypatch.setattr("training.encoders.descent.FEWEST_STEPS", 200)
     monkeypatch.setattr("training.encoders.descent.RATE_BY_WIDTH", 0.3)
+    monkeypatch.setattr("training.rows.NOISE_ROWS", 0)  # They are scribbles too, of no intent.
     examples = scribbles(150, [("a",), ("b",), ("c",)])
     trained = tune(examples)
     encoder, held = trained.model.cascade.encoder, set(trained.held_out.examples)
