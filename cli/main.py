@@ -1,5 +1,6 @@
 """The entry point: the table of commands, and the one place where errors become messages."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -53,6 +54,8 @@ def _root(
 
 
 def main() -> None:
+    # Imports and rows make many objects and no cycles. Python's 700 walks them again and again.
+    gc.set_threshold(100_000)
     # A phrase may have letters that the terminal's encoding lacks.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -20,11 +20,14 @@ MOST_TARGETS = 10_000
 CACHE_SIZE = 20_000
 
 
-def shortened(word: str) -> Iterator[str]:
-    """The word, and the word without each letter but the first, which typists seldom get wrong."""
-    yield word
+def shortened(word: str) -> Iterator[int]:
+    """The word, and the word without each letter but the first, which typists seldom get wrong.
+
+    Each is given as its hash, which takes a third of the memory.
+    """
+    yield hash(word)
     for at in range(1, len(word)):
-        yield word[:at] + word[at + 1 :]
+        yield hash(word[:at] + word[at + 1 :])
 
 
 def one_slip_apart(typed: str, meant: str) -> bool:
@@ -40,7 +43,7 @@ def one_slip_apart(typed: str, meant: str) -> bool:
 
 
 def respell(
-    index: dict[str, int], targets: Sequence[str], encoder: Encoder | None, word: str
+    index: dict[int, int], targets: Sequence[str], encoder: Encoder | None, word: str
 ) -> str:
     if len(word) < SHORTEST_WORD or not word.isalpha() or NEGATION.fullmatch(word):
         return word

@@ -28,6 +28,8 @@ LANDMARKS = (1_000, 2_000)
 # alike rows of each intent are averaged, so accuracy falls off no cliff.
 MOST_ROWS = 16_000
 JITTER = 1e-3
+# A larger table of word weights is kept in half precision. Serving reads it once for each new word.
+HALVED_WEIGHTS = 2_000_000
 
 
 class Parameters(FeatureParameters):
@@ -113,8 +115,11 @@ def fit(problem: Problem, held: Ints, parameters: Parameters) -> list[Fit]:
         )
         solution = ridge.solve(features)
         weights = linalg.solve_triangular(root, solution.dense_weights, lower=True, trans="T")
+        lexical = Projection.fold(problem.lexicon, solution.sparse_weights * scale, topics)
+        if lexical.words.size > HALVED_WEIGHTS:
+            lexical = Projection(lexical.lexicon, lexical.words.astype(np.float16), lexical.phrases)
         head = KernelHead(
-            Projection.fold(problem.lexicon, solution.sparse_weights * scale, topics),
+            lexical,
             np.ascontiguousarray(landmarks.T * sharpness),
             np.ascontiguousarray(weights * np.float32(np.exp(-sharpness))),
         )
