@@ -67,8 +67,8 @@ class Bench:
 
     def training(self) -> Iterator[tuple[str, ...]]:
         clinc, russian = self.read("clinc150/train"), self.read("massive-ru/train")
-        for examples in (clinc, russian):  # Prepares both encoders.
-            self.train("warm", examples[:200])
+        for name, examples in (("clinc", clinc), ("russian", russian)):  # Prepares both encoders.
+            self.train(f"{name}-start", examples[:200])
         edited = [*clinc, Example("one more phrase", clinc[0].intents)]
         for label, name, examples, test in (
             ("clinc150, 15,000 rows", "clinc", clinc, "clinc150/test"),
@@ -113,18 +113,21 @@ class Bench:
 
     def commands(self) -> Iterator[tuple[str, ...]]:
         flags = ["--models", self.models, "--name", "clinc"]
+        lexical = ["--models", self.models, "--name", "lexical"]
+        run(*INTENTD, "train", self.work / "clinc.csv", *lexical, "--encoder", "none")
         texts = [one.text for one in self.read("clinc150/test")]
         commands: dict[str, list[object]] = {
-            "--help": ["--help"],
-            "classify TEXT": ["classify", "hi", *flags],
+            "`--help`": ["--help"],
+            "`classify TEXT`": ["classify", "hi", *flags],
         }
         for count in (LINES // 20, LINES):
             path = self.work / f"{count}.txt"
             path.write_text("\n".join(islice(cycle(texts), count)), encoding="utf-8")
-            commands[f"classify --file ({count:,} lines)"] = ["classify", "--file", path, *flags]
+            label = f"`classify --file`, {count:,} lines, no encoder"
+            commands[label] = ["classify", "--file", path, *lexical]
         for label, arguments in commands.items():
             done = run(*INTENTD, *arguments, keep_output=False)
-            yield f"`intentd {label}`", f"{done.seconds:.2f}", f"{done.megabytes:.0f}"
+            yield label, f"{done.seconds:.2f}", f"{done.megabytes:.0f}"
 
 
 def main() -> None:
