@@ -34,17 +34,16 @@ class Finished:
 
 
 def run(*command: object, keep_output: bool = True) -> Finished:
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+    with tempfile.NamedTemporaryFile("r") as peak:
+        # Through GNU time: a child forked from here would count this process's memory as its own.
+        timed = ["time", "--format=%M", f"--output={peak.name}", *map(str, command)]
+        stdout = subprocess.PIPE if keep_output else subprocess.DEVNULL
         started = time.perf_counter()
-        stdout = output if keep_output else subprocess.DEVNULL
-        with subprocess.Popen(list(map(str, command)), stdout=stdout, stderr=errors) as process:
-            _, status, usage = os.wait4(process.pid, 0)
+        done = subprocess.run(timed, stdout=stdout, stderr=subprocess.PIPE, text=True)
         seconds = time.perf_counter() - started
-        output.seek(0)
-        errors.seek(0)
-        if status:
-            raise SystemExit(f"{command} failed:\n{errors.read()}")
-        return Finished(seconds, usage.ru_maxrss / 1024, output.read())
+        if done.returncode:
+            raise SystemExit(f"{command} failed:\n{done.stderr}")
+        return Finished(seconds, int(peak.read()) / 1024, done.stdout or "")
 
 
 @dataclass(frozen=True)
