@@ -38,5 +38,5 @@ def draw_throughput(points: dict[str, tuple[float, float]], path: Path) -> None:
         axes.plot(rate, 100 * accuracy, "o", color="C0" if name.startswith("intentd") else "grey")
         axes.annotate(name, (rate, 100 * accuracy), (0, 7), textcoords="offset points", ha="center")
     axes.set(xscale="log", xlabel="requests a second on one core", ylabel="banking77 accuracy, %")
-    axes.margins(0.18)
+    axes.margins(0.25, 0.18)
     figure.savefig(path, dpi=110)

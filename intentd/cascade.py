@@ -37,12 +37,13 @@ class Segment:
     intent: int = field(init=False)
     """The column of `top_score`."""
     top_score: float = field(init=False)
+    second_score: float = field(init=False)
     settled: bool = field(init=False)
     """Whether no later stage needs to look at it."""
 
     @property
     def top_probability(self) -> float:
-        return float(self.probabilities[self.intent])
+        return self.probabilities.item(self.intent)
 
 
 @dataclass(frozen=True)
@@ -71,11 +72,13 @@ class Cascade:
         settled = [True] * len(segments)
         if stage + 1 < len(self.stages):
             settled = (sureness(probabilities) > self.gate).tolist()
-        intents, tops = scores.argmax(axis=1).tolist(), np.maximum.reduce(scores, axis=1).tolist()
+        ranked = np.sort(scores, axis=1)
+        intents, tops = scores.argmax(axis=1).tolist(), ranked[:, -1].tolist()
+        seconds = ranked[:, -2].tolist() if ranked.shape[1] > 1 else [0.0] * len(segments)
         for row, segment in enumerate(segments):
-            segment.stage, segment.settled = stage, settled[row]
+            segment.stage, segment.settled, segment.intent = stage, settled[row], intents[row]
             segment.scores, segment.probabilities = scores[row], probabilities[row]
-            segment.intent, segment.top_score = intents[row], tops[row]
+            segment.top_score, segment.second_score = tops[row], seconds[row]
 
     def state(self) -> State:
         stages = [

@@ -21,7 +21,7 @@ CONJUNCTIONS = (
     "und|aber|et|mais|puis|y|pero|och|og|oraz|ale|ve|ama"
 )
 BREAK = re.compile(
-    rf"(?:[,;.!?] |[。、!?;]|(?<![\d ]),(?!\d)| [-–—&] |(?<![^ ])(?:{CONJUNCTIONS}) )+"
+    rf"(?:[,;.!?] |[。、!?;]|,(?<![\d ],)(?!\d)| [-–—&] |(?<![^ ])(?:{CONJUNCTIONS}) )+"
 )
 JOINERS = frozenset(CONJUNCTIONS.split("|"))
 MARK = re.compile("[,;.!?。、–—&-]")
@@ -65,20 +65,14 @@ class Clause(NamedTuple):
     after: int
 
 
-def is_one_request(whole: Segment) -> bool:
-    runner_up = float(np.sort(whole.scores)[-2]) if len(whole.scores) > 1 else 0
-    return (
-        len(whole.words) <= STORY_WORDS and whole.top_score - TRACE_WEIGHT * runner_up > ONE_REQUEST
-    )
-
-
 def runs_of(whole: Segment) -> list[Segment]:
     """Every few clauses in a row, short of the whole message."""
     text, words = whole.text, whole.words
+    lead = whole.top_score - TRACE_WEIGHT * whole.second_score
+    if len(words) <= STORY_WORDS and lead > ONE_REQUEST:
+        return []
     if len(words) <= SHORT_MESSAGE_WORDS and JOINERS.isdisjoint(words) and not MARK.search(text):
         return []  # As most messages do, without the cost of the full pattern.
-    if is_one_request(whole):
-        return []
     breaks = [found.span() for found in BREAK.finditer(text)]
     if len(breaks) > MOST_CLAUSES:
         breaks = breaks[:: -(-len(breaks) // MOST_CLAUSES)]

@@ -6,8 +6,7 @@ and scoring a text is adding a few rows.
 """
 
 import re
-import sys
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import pairwise, repeat
@@ -16,14 +15,13 @@ from typing import Literal, Self
 import numpy as np
 
 from intentd.arrays import Floats, Ints, State
+from intentd.phrases import GAP, PhraseIndex, Shape
 from intentd.text import Words
 from intentd.word_sums import WordSums
 
 DIGIT = re.compile(r"\d")
 # Normalised text has no tabs, so this keeps a character n-gram apart from the word that it spells.
 CHARACTER_MARK = "\t"
-NEXT, SKIP = " ", "  "
-NO_ENDINGS: dict[str, int] = {}
 WORD_WEIGHT = 0.45
 PHRASE_WEIGHT = 0.35
 
@@ -51,22 +49,18 @@ class TermRules:
         )
         return [word, *grams] if self.word_ngrams[0] == 1 else list(grams)
 
-    def phrase_parts(self, words: Words) -> Iterator[tuple[str, Iterable[str], Words]]:
-        """Runs of words, and pairs with one word between them.
-
-        For each kind: its joint, each phrase's opening, and each phrase's last word.
-        """
+    def shapes(self) -> list[Shape]:
+        """Runs of words, and pairs with one word between them."""
         shortest, longest = self.word_ngrams
+        shapes = [tuple(range(size)) for size in range(max(shortest, 2), longest + 1)]
         if shortest <= 2 <= longest:
-            yield NEXT, words, words[1:]
-            yield SKIP, words, words[2:]
-        for size in range(max(shortest, 3), longest + 1):
-            openings = zip(*(words[at:] for at in range(size - 1)), strict=False)
-            yield NEXT, map(NEXT.join, openings), words[size - 1 :]
+            shapes.insert(1, (0, 2))
+        return shapes
 
     def phrases(self, words: Words) -> Iterator[str]:
-        for joint, openings, last_words in self.phrase_parts(words):
-            yield from map(joint.join, zip(openings, last_words, strict=False))
+        for shape in self.shapes():
+            parts = (words[at:] if at in shape else repeat(GAP) for at in range(shape[-1] + 1))
+            yield from map(" ".join, zip(*parts, strict=False))
 
 
 class Lexicon:
@@ -79,12 +73,9 @@ class Lexicon:
         self.size = len(terms)
         self.first_phrase = first_phrase
         self.rarity = rarity
-        # By joint, opening and last word: twice as fast as building each phrase and looking it up.
-        self.endings: dict[str, dict[str, dict[str, int]]] = {NEXT: {}, SKIP: {}}
-        for column, phrase in enumerate(terms[first_phrase:], first_phrase):
-            joint = SKIP if SKIP in phrase else NEXT
-            opening, _, last = phrase.rpartition(joint)
-            self.endings[joint].setdefault(opening, {})[sys.intern(last)] = column
+        self.phrases = PhraseIndex(terms[first_phrase:], rules.shapes(), rules.weighting == "count")
+        self.phrase_values = rarity[first_phrase:] * np.float32(PHRASE_WEIGHT)
+        """In the order of `phrases`, and then that of any unknown one."""
 
     def word_vector(self, word: str) -> tuple[Ints, Floats, float]:
         """Columns, values and squared length.
@@ -101,20 +92,6 @@ class Lexicon:
             values[0] = whole * WORD_WEIGHT
         known = columns < self.size
         return columns[known], values[known], float(values @ values)
-
-    def phrase_columns(self, words: Words) -> list[int]:
-        """The column of each phrase, or `size` for an unknown one."""
-        columns: list[int] = []
-        for joint, openings, last_words in self.rules.phrase_parts(words):
-            endings = map(self.endings[joint].get, openings, repeat(NO_ENDINGS))
-            columns += map(dict.get, endings, last_words, repeat(self.size))
-        # A phrase can repeat only where two words do.
-        if self.rules.weighting == "count" or len(words) - len(set(words)) < 2:
-            return columns
-        return [*{*columns} - {self.size}, *repeat(self.size, columns.count(self.size))]
-
-    def phrase_values(self, columns: Ints) -> Floats:
-        return self.rarity[columns] * np.float32(PHRASE_WEIGHT)
 
     def state(self) -> State:
         return {
@@ -161,7 +138,7 @@ class Projection:
         """`weights` is [terms, outputs]. `word_only` adds outputs that phrases play no part in."""
         split = lexicon.first_phrase
         words = weights[:split] if word_only is None else np.hstack([weights[:split], word_only])
-        values = lexicon.phrase_values(np.arange(split, lexicon.size + 1))
+        values = lexicon.phrase_values
         phrases = np.zeros((len(values), 1 + weights.shape[1]), dtype=np.float32)
         phrases[:, 0] = values**2
         phrases[:-1, 1:] = weights[split:] * values[:-1, None]
@@ -171,16 +148,13 @@ class Projection:
         """[texts, outputs]"""
         lexicon = self.lexicon
         sums = self.word_sums(list(map(lexicon.rules.counted, texts)))
-        columns: list[int] = []
-        edges = [0]
-        for words in texts:
-            columns += lexicon.phrase_columns(words)
-            edges.append(len(columns))
-        rows = self.phrases.take(np.array(columns, dtype=np.intp) - lexicon.first_phrase, axis=0)
-        ones = np.ones(len(columns), dtype=np.float32)
+        found = lexicon.phrases.find(texts)
+        rows = self.phrases.take(found.places, axis=0)
+        ones = np.ones(len(rows), dtype=np.float32)
         added = np.empty((len(texts), rows.shape[1]), dtype=np.float32)
-        for row, (start, end) in enumerate(pairwise(edges)):
-            ones[start:end].dot(rows[start:end], added[row])
+        for total, (start, end) in zip(added, pairwise(found.edges.tolist()), strict=True):
+            ones[start:end].dot(rows[start:end], total)
+        added[:, 0] += found.unknown * self.phrases[-1, 0]
         sums[:, : rows.shape[1]] += added
         projected: Floats = sums[:, 1:] / np.sqrt(sums[:, :1] + 1e-12)
         return projected

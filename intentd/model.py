@@ -24,6 +24,7 @@ BATCH_LENGTH = 100_000
 # Processors round int8 products differently, but by far less than this.
 PROBE_TOLERANCE = 0.05
 EXPLAINED_INTENTS = 3
+IS_SETTLED, STAGE = attrgetter("settled"), attrgetter("stage")
 
 
 @dataclass(slots=True)
@@ -43,11 +44,11 @@ class Scored:
 
     @property
     def settled(self) -> bool:
-        return all(map(attrgetter("settled"), self.segments))
+        return all(map(IS_SETTLED, self.segments))
 
     @property
     def used_encoder(self) -> bool:
-        return any(map(attrgetter("stage"), self.segments))
+        return any(map(STAGE, self.segments))
 
 
 class Model:
@@ -61,8 +62,8 @@ class Model:
         self._longest_whole: int | None = state["longest_whole"]
         """None for a model of documents, which reads every text whole."""
         self._replies: Flags = state["replies"]
-        self._phrases: list[str] = state["phrases"]
-        """For each intent, its examples, one a line."""
+        self.examples: list[str] = state["phrases"]
+        """For each intent, its training phrases, one a line."""
         self._fingerprints = state["fingerprints"]
         self._probes: State = state["probes"]
         self._names = np.array(metadata.intents, dtype=object)
@@ -75,7 +76,7 @@ class Model:
             "vocabulary": " ".join(self._speller.vocabulary),
             "longest_whole": self._longest_whole,
             "replies": self._replies,
-            "phrases": self._phrases,
+            "phrases": self.examples,
             "fingerprints": self._fingerprints,
             "probes": self._probes,
         }
@@ -181,8 +182,8 @@ class Model:
         order = (-probabilities).argsort(kind="stable")
         if allowed is not None:
             order = order[allowed[order]]
-        names: list[str] = self._names[order].tolist()
-        values: list[float] = probabilities[order].tolist()
+        names: list[str] = self._names.take(order).tolist()
+        values: list[float] = probabilities.take(order).tolist()
         threshold = metadata.threshold if options.threshold is None else options.threshold
         accepted = 0
         while accepted < len(values) and values[accepted] >= threshold:
@@ -240,7 +241,7 @@ class Model:
         if options.show_examples:
             phrases: dict[str, list[str]] = {}
             for intent in sources:
-                for phrase in self._phrases[intent].split("\n"):
+                for phrase in self.examples[intent].split("\n"):
                     phrases.setdefault(phrase, []).append(names[intent])
             text = sources[leading[0]].text if sources else ""
             examples = explain.neighbours(text, phrases, self.cascade.encoder)

@@ -6,9 +6,7 @@ If nothing else is left to read, that intent is ruled out.
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import Self
 
 from intentd.arrays import State
@@ -39,11 +37,11 @@ MOST_PROHIBITIONS = 4
 LONGEST_CLAUSE = 200
 
 
-def prohibitions(text: str) -> Iterator[tuple[re.Match[str], str]]:
+def prohibitions(text: str) -> list[tuple[re.Match[str], str]]:
     """Each prohibition in a canonical text, with its verb."""
-    if HINT.search(text):
-        for found in PROHIBITION.finditer(text):
-            yield found, found[found.lastindex or 0]
+    if not HINT.search(text):
+        return []
+    return [(found, found[found.lastindex or 0]) for found in PROHIBITION.finditer(text)]
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class Withdrawals:
     def apply(self, text: str, cascade: Cascade) -> tuple[str, list[int]]:
         """What remains of a canonical text to classify, and the intents that it rules out."""
         # From the end, so that cutting a clause out leaves the earlier places as they are.
-        for found, verb in reversed(list(islice(prohibitions(text), MOST_PROHIBITIONS))):
+        for found, verb in reversed(prohibitions(text)[:MOST_PROHIBITIONS]):
             if verb[:STEM_LETTERS] in self.taught_stems:
                 continue
             rest = BREAK.split(text[found.end() : found.end() + LONGEST_CLAUSE], maxsplit=1)[0]

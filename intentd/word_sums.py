@@ -1,7 +1,6 @@
 """Add up a vector for each word of a text, computing each word's vector once."""
 
 from collections.abc import Callable, Collection, Sequence
-from functools import lru_cache, partial
 
 import numpy as np
 
@@ -15,8 +14,21 @@ FLOAT = np.dtype(np.float32)
 ONES = np.ones(STEP, FLOAT)
 
 
-def as_bytes(vector_of: Callable[[str], Floats], word: str) -> bytes:
-    return vector_of(word).astype(np.float32, copy=False).tobytes()
+class RecentVectors(dict[str, bytes]):
+    """Keeps two generations of words. A hit is one look-up, where `lru_cache` also relinks."""
+
+    def __init__(self, vector_of: Callable[[str], Floats], capacity: int) -> None:
+        self._vector_of = vector_of
+        self._generation = capacity // 2
+        self._older: dict[str, bytes] = {}
+
+    def __missing__(self, word: str) -> bytes:
+        vector = self._older.get(word) or self._vector_of(word).astype(FLOAT, copy=False).tobytes()
+        if len(self) >= self._generation:
+            self._older = self.copy()
+            self.clear()
+        self[word] = vector
+        return vector
 
 
 class WordSums:
@@ -25,7 +37,7 @@ class WordSums:
     def __init__(self, vector_of: Callable[[str], Floats], width: int) -> None:
         self.width = width
         capacity = CACHE_BYTES // (4 * width + ENTRY_BYTES)
-        self._row = lru_cache(capacity)(partial(as_bytes, vector_of))
+        self._row = RecentVectors(vector_of, capacity).__getitem__
 
     def __call__(self, texts: Sequence[Collection[str]]) -> Floats:
         """[texts, width]"""

@@ -100,6 +100,19 @@ def build_lexicon(
     return Lexicon(rules, terms, first_phrase, rarity.astype(np.float32))
 
 
+def phrase_matrix(lexicon: Lexicon, texts: Sequence[Words]) -> tuple[sparse.csr_array, Floats]:
+    """[texts, terms], and each row's squared length with its unknown phrases."""
+    blocks, squared, values = [], [], lexicon.phrase_values
+    for start in range(0, len(texts), CHUNK):
+        places, edges, unknown = lexicon.phrases.find(texts[start : start + CHUNK])
+        where = (lexicon.first_phrase + places).astype(np.int32), edges.astype(np.int32)
+        shape = len(unknown), lexicon.size
+        blocks.append(sparse.csr_array((values[places], *where), shape))
+        known = sparse.csr_array((values[places] ** 2, *where), shape).sum(axis=1)
+        squared.append(known + unknown * values[-1] ** 2)
+    return sparse.vstack(blocks, format="csr"), np.concatenate(squared, dtype=np.float32)
+
+
 def lexical_matrix(lexicon: Lexicon, texts: Sequence[Words]) -> sparse.csr_array:
     """[texts, terms]: the vectors that `intentd.lexicon.Projection` multiplies without building."""
     words: dict[str, int] = {}
@@ -108,15 +121,8 @@ def lexical_matrix(lexicon: Lexicon, texts: Sequence[Words]) -> sparse.csr_array
         zip(*map(lexicon.word_vector, words), strict=True) if words else [()] * 3
     )
     in_words = stacked(columns, values, lexicon.size)
-    phrases = stacked(
-        [np.array(lexicon.phrase_columns(text), dtype=np.int32) for text in texts],
-        None,
-        lexicon.size + 1,
-    )
-    phrases.data = lexicon.phrase_values(phrases.indices)
-    squared_lengths = in_texts @ np.array(squared, dtype=np.float32) + sparse.csr_array(
-        (phrases.data**2, phrases.indices, phrases.indptr), shape=phrases.shape
-    ) @ np.ones(lexicon.size + 1, dtype=np.float32)
-    matrix = in_texts @ in_words + phrases[:, :-1]
+    phrases, squared_lengths = phrase_matrix(lexicon, texts)
+    squared_lengths += in_texts @ np.array(squared, dtype=np.float32)
+    matrix = in_texts @ in_words + phrases
     matrix.data /= np.repeat(np.sqrt(squared_lengths + 1e-12), np.diff(matrix.indptr))
     return matrix

@@ -12,6 +12,9 @@ from intentd.text import Words
 
 # Keeps a text that the topics barely cover from being stretched to look like one that they do.
 TOPIC_SLACK = 0.1
+# OpenBLAS copies a large matrix for every product, which for a few texts takes longer than the
+# arithmetic. It reads the blocks of a product this small in place.
+BLOCK, TEXTS_AT_ONCE = 64, 40
 
 
 def topic_vectors(projected: Floats) -> Floats:
@@ -28,17 +31,29 @@ class KernelHead:
     lexical: Projection
     """One output per intent. Without an encoder, the topics follow."""
     landmarks: Floats
-    """[width, landmarks], already multiplied by the kernel's sharpness."""
+    """[blocks, width, BLOCK], already multiplied by the kernel's sharpness."""
     weights: Floats
-    """[landmarks, intents]"""
+    """[blocks, BLOCK, intents]"""
+
+    @classmethod
+    def in_blocks(cls, lexical: Projection, landmarks: Floats, weights: Floats) -> Self:
+        """From [landmarks, width] and [landmarks, intents]. The filling has no weight."""
+        filling = (0, -len(landmarks) % BLOCK), (0, 0)
+        landmarks, weights = (
+            np.pad(rows, filling).reshape(-1, BLOCK, rows.shape[1]) for rows in (landmarks, weights)
+        )
+        return cls(lexical, landmarks.swapaxes(1, 2).copy(), weights.copy())
 
     def scores(self, texts: Sequence[Words], vectors: Floats | None) -> Floats:
-        intents = self.weights.shape[1]
+        intents = self.weights.shape[2]
         projected = self.lexical(texts)
         if vectors is None:
             vectors = topic_vectors(projected[:, intents:])
-        scores: Floats = np.exp(vectors @ self.landmarks) @ self.weights
-        scores += projected[:, :intents]
+        scores = projected[:, :intents].copy()
+        for start in range(0, len(texts), TEXTS_AT_ONCE):
+            rows = slice(start, start + TEXTS_AT_ONCE)
+            likeness = vectors[rows] @ self.landmarks
+            scores[rows] += np.add.reduce(np.exp(likeness, out=likeness) @ self.weights)
         return scores
 
     def state(self) -> State:

@@ -25,20 +25,20 @@ class SparseVectors:
         self, texts: Sequence[Words], vectors: Floats | None
     ) -> Iterator[tuple[Ints, Floats]]:
         """For each text, its distinct columns in order, and their values."""
+        places, edges, unknown = self.lexicon.phrases.find(texts)
         for row, words in enumerate(texts):
-            columns, values = self.lexical(words)
+            columns, values = self.lexical(words, places[edges[row] : edges[row + 1]], unknown[row])
             if vectors is not None:
                 columns = np.append(columns, self.lexicon.size + np.arange(vectors.shape[1]))
                 values = np.append(values, vectors[row])
             yield columns, values
 
-    def lexical(self, words: Words) -> tuple[Ints, Floats]:
+    def lexical(self, words: Words, phrases: Ints, unknown_phrases: int) -> tuple[Ints, Floats]:
         lexicon = self.lexicon
-        phrases = np.array(lexicon.phrase_columns(words), dtype=np.int32)
-        weights = lexicon.phrase_values(phrases)
-        known = phrases < lexicon.size
+        weights = lexicon.phrase_values[phrases]
+        of_phrases = float(weights @ weights + unknown_phrases * lexicon.phrase_values[-1] ** 2)
         columns, values, squared = zip(
-            (phrases[known], weights[known], float(weights @ weights)),
+            (lexicon.first_phrase + phrases, weights, of_phrases),
             *map(self.word_vector, lexicon.rules.counted(words)),
             strict=True,
         )

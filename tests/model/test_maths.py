@@ -8,7 +8,8 @@ from scipy import sparse
 
 from intentd.lexicon import Projection, TermRules
 from intentd.metadata import TrainingOptions
-from intentd.word_sums import STEP, WordSums
+from intentd.phrases import PhraseIndex
+from intentd.word_sums import STEP, RecentVectors, WordSums
 from tests.conftest import SHOP_CSV, bot_examples
 from training.algorithms import kernel
 from training.algorithms.ridge import Ridge
@@ -49,6 +50,38 @@ def test_serving_sums_equal_the_vectors_that_training_builds(weighting):
     weights = np.random.default_rng(0).standard_normal((lexicon.size, 5), dtype=np.float32)
     expected = lexical_matrix(lexicon, texts) @ weights
     assert Projection.fold(lexicon, weights)(texts) == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize("weighting", ["tfidf", "count"])
+@pytest.mark.parametrize("sizes", [(1, 1), (1, 2), (2, 4), (3, 3), (1, 8)])
+def test_a_batch_finds_the_phrases_that_each_text_spells_out(weighting, sizes):
+    draw, rules = random.Random(0), TermRules(weighting, sizes)
+    seen, texts = (
+        [draw.choices(letters, k=draw.randrange(14)) for _ in range(60)]
+        for letters in ("abcd", "abcdx")
+    )
+    known = list(dict.fromkeys(phrase for text in seen[:9] for phrase in rules.phrases(text)))
+    index = PhraseIndex(known, rules.shapes(), weighting == "count")
+    places, edges, unknown = index.find(texts)
+    for row, text in enumerate(texts):
+        spelled = list(rules.phrases(text))
+        expected = rules.counted([phrase for phrase in spelled if phrase in known])
+        assert sorted(known[at] for at in places[edges[row] : edges[row + 1]]) == sorted(expected)
+        assert unknown[row] == sum(phrase not in known for phrase in spelled)
+    assert index.find([]).edges.tolist() == [0]
+
+
+def test_a_pair_may_skip_one_word():
+    phrases = TermRules(word_ngrams=(1, 3)).phrases(["a", "b", "c"])
+    assert list(phrases) == ["a b", "b c", "a  c", "a b c"]
+
+
+def test_word_vectors_in_use_stay_and_the_rest_are_bounded():
+    computed = []
+    vectors = RecentVectors(lambda word: np.array([computed.append(word) or 1]), 10)
+    for word in ["kept", *(word for at in range(50) for word in (str(at), "kept")), "0"]:
+        assert vectors[word] == np.float32(1).tobytes()
+    assert (computed.count("kept"), computed.count("0")) == (1, 2)
 
 
 @pytest.mark.parametrize("count", [0, 1, STEP, STEP + 1, 3 * STEP + 5])

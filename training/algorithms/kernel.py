@@ -118,10 +118,7 @@ def fit(problem: Problem, held: Ints, parameters: Parameters) -> list[Fit]:
         lexical = Projection.fold(problem.lexicon, solution.sparse_weights * scale, topics)
         if lexical.words.size > HALVED_WEIGHTS:
             lexical = Projection(lexical.lexicon, lexical.words.astype(np.float16), lexical.phrases)
-        head = KernelHead(
-            lexical,
-            np.ascontiguousarray(landmarks.T * sharpness),
-            np.ascontiguousarray(weights * np.float32(np.exp(-sharpness))),
-        )
+        weights *= np.float32(np.exp(-sharpness))
+        head = KernelHead.in_blocks(lexical, landmarks * sharpness, weights)
         fits.append(Fit(head, solution.held_out))
     return fits

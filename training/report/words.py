@@ -19,7 +19,7 @@ def strongest_words(model: Model) -> dict[str, list[str]]:
         Counter(
             word for line in lines.split("\n") for word in dict.fromkeys(words_of(canonical(line)))
         ).most_common(CANDIDATES)
-        for lines in model.state()["phrases"]
+        for lines in model.examples
     ]
     words = sorted({word for counts in common for word, _ in counts})
     batches = (words[at : at + SCORED_AT_ONCE] for at in range(0, len(words), SCORED_AT_ONCE))
