@@ -10,6 +10,7 @@ from collections import deque
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache, lru_cache
+from multiprocessing import parent_process
 from typing import Any
 
 import orjson
@@ -24,7 +25,8 @@ _FLUSH_SECONDS = 0.1
 def log(level: str, event: str, **fields: Any) -> None:
     """Queue a line. This costs a microsecond or two, where `logging` would cost twenty."""
     line = {"time": _stamp(time.time_ns() // 1_000_000), "level": level, "event": event, **fields}
-    _lines.append(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+    # Adding copies the line out of orjson's buffer, which is many times its size.
+    _lines.append(orjson.dumps(line) + b"\n")
 
 
 @lru_cache(maxsize=1)
@@ -77,18 +79,15 @@ def _keep_writing() -> None:
     while True:
         _hurry.wait(_FLUSH_SECONDS)
         _hurry.clear()
-        chunk = bytearray()
-        while _lines:
-            line = _lines.popleft()
-            if len(chunk) + len(line) > _ATOMIC_BYTES:
-                _write(chunk)
-            chunk += line
-        _write(chunk)
+        with suppress(OSError):
+            _write(b"".join([_lines.popleft() for _ in range(len(_lines))]))
         _written.set()
 
 
-def _write(chunk: bytearray) -> None:
-    with suppress(OSError):
-        while chunk:
-            del chunk[: os.write(2, chunk)]
-    chunk.clear()
+def _write(lines: bytes) -> None:
+    # Each write takes the interpreter from the requests, so a lone process makes just one.
+    most = _ATOMIC_BYTES if parent_process() else len(lines)
+    start = 0
+    while start < len(lines):
+        end = lines.rfind(b"\n", start, start + most) + 1 or lines.index(b"\n", start) + 1
+        start += os.write(2, lines[start:end])

@@ -16,7 +16,7 @@ from uvicorn.supervisors import Multiprocess
 
 from app import logs
 from app.metrics import shared_folder
-from app.protocol import WholeResponses
+from app.protocol import LeanProtocol
 from app.review import ReviewLog
 from app.settings import Settings
 from intentd.errors import ModelNotFoundError, OptionError
@@ -50,7 +50,7 @@ def run(settings: Settings) -> None:
             host=host,
             workers=settings.workers,
             lifespan="on",
-            http=WholeResponses,
+            http=LeanProtocol,
             ws="none",
             log_config=None,
             log_level="warning",
