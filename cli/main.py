@@ -55,7 +55,7 @@ def _root(
 
 def main() -> None:
     # Imports and rows make many objects and no cycles. Python's 700 walks them again and again.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     # A phrase may have letters that the terminal's encoding lacks.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -11,6 +11,7 @@ from intentd.arrays import Floats
 
 # x86 without VNNI adds pairs of byte products in 16 bits, so 255 * 2 * this has to fit in those.
 WEIGHT_RANGE = 64
+LOWEST_GELU = -0.17
 RUNTIME_OPS = "com.microsoft"
 # An optional weight, [heads, window, window], that every layer adds to its attention scores.
 ATTENTION_BIAS = "encoder.attention_bias"
@@ -41,10 +42,12 @@ class Graph:
         self.nodes.append(helper.make_node(kind, inputs, [name], domain=domain, **attributes))
         return name
 
-    def quantise(self, tokens: str) -> Quantised:
+    def quantise(self, tokens: str, lowest: float | None = None) -> Quantised:
+        """Knowing the `lowest` possible value saves a pass over the tokens."""
+        sizes = self.op("Abs", tokens) if lowest is None else tokens
         # Scale per token, so that a text's result does not depend on its batch mates.
-        peak = self.op("ReduceMax", self.op("Abs", tokens), axes=[1])
-        scale = self.op("Max", peak, self.constant(1e-6))
+        peak = self.op("ReduceMax", sizes, axes=[1])
+        scale = self.op("Max", peak, self.constant(1e-6 if lowest is None else -lowest))
         values = self.op(
             "QuantizeLinear",
             self.op("Div", tokens, scale),
@@ -87,8 +90,8 @@ def build_bert(config: Mapping[str, Any], weights: Mapping[str, Floats]) -> Mode
             epsilon=config.get("layer_norm_eps", 1e-12),
         )
 
-    def dense(tokens: str, residual: str, name: str) -> str:
-        projected = graph.project(graph.quantise(tokens), weights[f"{name}.dense.weight"])
+    def dense(tokens: Quantised, residual: str, name: str) -> str:
+        projected = graph.project(tokens, weights[f"{name}.dense.weight"])
         return add_and_norm(projected, residual, weights[f"{name}.dense.bias"], name)
 
     # Where each token sits in the padded batch, and which token each padded place reads.
@@ -145,14 +148,15 @@ def build_bert(config: Mapping[str, Any], weights: Mapping[str, Floats]) -> Mode
             domain=RUNTIME_OPS,
             num_heads=config["num_attention_heads"],
         )
-        tokens = dense(graph.op("GatherND", attended, places), tokens, f"{layer}.attention.output")
+        unpadded = graph.quantise(graph.op("GatherND", attended, places))
+        tokens = dense(unpadded, tokens, f"{layer}.attention.output")
         inner = graph.op(
             "BiasGelu",
             graph.project(graph.quantise(tokens), weights[f"{layer}.intermediate.dense.weight"]),
             graph.constant(weights[f"{layer}.intermediate.dense.bias"]),
             domain=RUNTIME_OPS,
         )
-        tokens = dense(inner, tokens, f"{layer}.output")
+        tokens = dense(graph.quantise(inner, LOWEST_GELU), tokens, f"{layer}.output")
         if number + 1 in (max(1, depth // 2), depth):
             outputs.insert(0, graph.op("MatMul", averaging, tokens))
 
