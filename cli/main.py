@@ -63,3 +63,5 @@ def main() -> None:
     except IntentdError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
+    finally:
+        gc.freeze()  # Spares the last collection, which only delays the exit.

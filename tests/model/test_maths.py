@@ -13,6 +13,7 @@ from intentd.word_sums import STEP, RecentVectors, WordSums
 from tests.conftest import SHOP_CSV, bot_examples
 from training.algorithms import kernel
 from training.algorithms.ridge import Ridge
+from training.evaluation import evaluate
 from training.examples import Example
 from training.pipeline import train
 from training.rows import arrange
@@ -127,3 +128,22 @@ def test_averaging_rows_past_the_size_limit_keeps_the_answers(monkeypatch, tmp_p
     ]
     assert max(sizes) <= 600 < len(examples)
     assert np.mean(right) > 0.97
+
+
+def test_many_noisy_rows_averaged_are_about_as_accurate_as_the_exact_solve(monkeypatch, tmp_path):
+    draw = random.Random(0)
+    words = ["".join(draw.choices("abcdefghijklmnop", k=4)) for _ in range(300)]
+
+    def example(intent):
+        own = words[10 * intent : 10 * intent + 10]
+        text = " ".join(draw.choice(own if draw.random() < 0.25 else words) for _ in range(8))
+        return Example(text, (f"i{intent}",))
+
+    seen, unseen = ([example(row % 8) for row in range(rows)] for rows in (6_000, 3_000))
+    monkeypatch.setattr("training.pipeline.MOST_HELD_ROWS", 100)
+    accuracy = {}
+    for limit in (500, 16_000):
+        monkeypatch.setattr(kernel, "MOST_ROWS", limit)
+        model = train(seen, TrainingOptions(encoder="none"), tmp_path).model
+        accuracy[limit] = evaluate(model, unseen).accuracy
+    assert accuracy[500] > accuracy[16_000] - 0.03

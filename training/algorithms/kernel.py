@@ -97,9 +97,12 @@ def fit(problem: Problem, held: Ints, parameters: Parameters) -> list[Fit]:
     means = condense(views[-1], labels, held)
     scale = np.float32(parameters.lexical_weight**0.5)
     sharpness = parameters.sharpness
+    sizes = np.diff(means.indptr)
+    # An average weighs as much as its rows. It has lost their spread, which would have held the
+    # weights down, so the penalty grows with the usual size.
     ridge = Ridge(
         (means @ problem.lexical) * scale,
-        parameters.penalty / np.diff(means.indptr),
+        parameters.penalty * sizes.mean() / sizes,
         (means @ sparse.csr_array(problem.targets)).toarray(),
         problem.groups[held],
     )
