@@ -10,7 +10,6 @@ from collections import deque
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache, lru_cache
-from multiprocessing import parent_process
 from typing import Any
 
 import orjson
@@ -79,15 +78,18 @@ def _keep_writing() -> None:
     while True:
         _hurry.wait(_FLUSH_SECONDS)
         _hurry.clear()
-        with suppress(OSError):
-            _write(b"".join([_lines.popleft() for _ in range(len(_lines))]))
+        chunk = bytearray()
+        while _lines:
+            line = _lines.popleft()
+            if len(chunk) + len(line) > _ATOMIC_BYTES:
+                _write(chunk)
+            chunk += line
+        _write(chunk)
         _written.set()
 
 
-def _write(lines: bytes) -> None:
-    # Each write takes the interpreter from the requests, so a lone process makes just one.
-    most = _ATOMIC_BYTES if parent_process() else len(lines)
-    start = 0
-    while start < len(lines):
-        end = lines.rfind(b"\n", start, start + most) + 1 or lines.index(b"\n", start) + 1
-        start += os.write(2, lines[start:end])
+def _write(chunk: bytearray) -> None:
+    with suppress(OSError):
+        while chunk:
+            del chunk[: os.write(2, chunk)]
+    chunk.clear()

@@ -29,17 +29,17 @@ class _IdleTimingLoop:
 
     def __init__(self, loop: asyncio.AbstractEventLoop, on_idle: Callable[[], None]) -> None:
         self._loop = loop
-        self._on_idle = on_idle
+        self._on_idle: Callable[[], None] | None = on_idle
         self._timer: asyncio.TimerHandle | None = None
         self._deadline: float | None = None
-        self.create_task = loop.create_task
+        self.create_task = loop.create_task  # Called for every request, so spared `__getattr__`.
 
     def call_later(self, delay: float, callback: Callable[..., object], *args: object) -> object:
         if callback != self._on_idle:
             return self._loop.call_later(delay, callback, *args)
         self._deadline = monotonic() + delay
         self._timer = self._timer or self._loop.call_later(delay, self._ring)
-        return self
+        return self  # As the timer's handle, which uvicorn only cancels.
 
     def cancel(self) -> None:
         self._deadline = None
@@ -47,6 +47,8 @@ class _IdleTimingLoop:
     def stop(self) -> None:
         if self._timer:
             self._timer.cancel()
+        # These refer back to the connection, and would keep it until the next collection.
+        self._timer = self._on_idle = None
 
     def _ring(self) -> None:
         self._timer = None
@@ -54,7 +56,7 @@ class _IdleTimingLoop:
             return
         if (left := self._deadline - monotonic()) > 0:
             self._timer = self._loop.call_later(left, self._ring)
-        else:
+        elif self._on_idle:
             self._on_idle()
 
     def __getattr__(self, name: str) -> Any:

@@ -15,13 +15,15 @@ from intentd.text import Words
 
 # Stands for the word that a pair skips.
 GAP = ""
-# The number of a word that is in no phrase.
-STRANGER = 1
+# Follows each text, so that no known phrase reaches into the next. No word is spelled so.
+MARGIN = " "
+# The numbers of a gap, which adds nothing to a key, and of any word that is in no phrase.
+NOTHING, STRANGER = 0, 1
 # The weight of each place is a power of this. Sums wrap at 64 bits, so keys spread evenly, and two
 # phrases share one about once in 10^19.
 BASE = 0x9E3779B97F4A7C15
-# A pair holds a text's row above this many bits, and a phrase's place within them.
-PLACE_BITS = 32
+# A hit is one number: its text's row times this, plus its phrase's place.
+ROW = 1 << 32
 
 Shape = tuple[int, ...]
 """Where a kind of phrase has its words. A pair with one word between them is (0, 2)."""
@@ -67,13 +69,12 @@ class PhraseIndex:
         self._weights = np.zeros((span, len(shapes)), dtype=np.uint64)
         for kind, shape in enumerate(shapes):
             self._weights[shape, kind] = powers[list(shape)]
+        # Gaps fill each phrase up to the longest one's length.
         words = [word for phrase in phrases for word in (phrase + " " * span).split(" ")[:span]]
         self._numbers = {word: at for at, word in enumerate(dict.fromkeys(words), STRANGER + 1)}
-        self._numbers[GAP] = 0
+        self._numbers[GAP] = NOTHING
         self._table = KeyTable(self._numbered(words).reshape(-1, span) @ powers)
-        # Strangers follow each text, so that no known phrase reaches into the next.
-        del self._numbers[GAP]
-        self._margin = [GAP] * span
+        self._margin = [MARGIN] * span
 
     def _numbered(self, words: Words) -> Ints:
         numbers = map(self._numbers.get, words, repeat(STRANGER))
@@ -85,17 +86,19 @@ class PhraseIndex:
         for text in texts:
             words += text
             words += self._margin
-        shape = max(len(words) - span, 0), span
-        windows: Ints = np.ndarray(shape, np.uint64, self._numbered(words), strides=(8, 8))
+        # A view of the `span` numbers from each word on. `sliding_window_view` is much slower.
+        count = max(len(words) - span, 0)
+        windows: Ints = np.ndarray((count, span), np.uint64, self._numbered(words), strides=(8, 8))
         known, places = self._table.find((windows @ self._weights).ravel())
         lengths = np.fromiter(map(len, texts), np.intp, len(texts))
-        rows = np.arange(0, len(texts) + 1 << PLACE_BITS, 1 << PLACE_BITS, dtype=np.int64)
-        pairs = rows[:-1].repeat((lengths + span) * kinds)[known] + places
-        pairs.sort()
-        edges = pairs.searchsorted(rows)
-        unknown = np.add.reduce(np.maximum(lengths - self._reaches, 0)) - edges[1:] + edges[:-1]
-        if not self._repeats and len(again := (pairs[1:] == pairs[:-1]).nonzero()[0]):
-            pairs[again] = -1
-            pairs = pairs[pairs >= 0]
-            edges = pairs.searchsorted(rows)
-        return FoundPhrases(pairs & (1 << PLACE_BITS) - 1, edges, unknown)
+        offsets = np.arange(0, (len(texts) + 1) * ROW, ROW, dtype=np.int64)
+        hits = offsets[:-1].repeat((lengths + span) * kinds)[known] + places
+        hits.sort()
+        edges = hits.searchsorted(offsets)
+        totals = np.add.reduce(np.maximum(lengths - self._reaches, 0), axis=0)
+        unknown = totals - (edges[1:] - edges[:-1])
+        if not self._repeats and len(again := (hits[1:] == hits[:-1]).nonzero()[0]):
+            hits[again] = -1
+            hits = hits[hits >= 0]
+            edges = hits.searchsorted(offsets)
+        return FoundPhrases(hits & (ROW - 1), edges, unknown)

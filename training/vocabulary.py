@@ -17,7 +17,7 @@ FEWEST_TERMS, MOST_TERMS = 20_000, 200_000
 # Among this many texts, a phrase seen once adds no accuracy, and such phrases fill most of a model.
 MANY_TEXTS = 5_000
 # Rows at a time, where a whole corpus of documents would not fit in memory.
-CHUNK = 1_000
+CHUNK, PHRASE_CHUNK = 1_000, 200
 SHORT_WORDS = 2
 
 
@@ -103,8 +103,8 @@ def build_lexicon(
 def phrase_matrix(lexicon: Lexicon, texts: Sequence[Words]) -> tuple[sparse.csr_array, Floats]:
     """[texts, terms], and each row's squared length with its unknown phrases."""
     blocks, squared, values = [], [], lexicon.phrase_values
-    for start in range(0, len(texts), CHUNK):
-        places, edges, unknown = lexicon.phrases.find(texts[start : start + CHUNK])
+    for start in range(0, max(len(texts), 1), PHRASE_CHUNK):
+        places, edges, unknown = lexicon.phrases.find(texts[start : start + PHRASE_CHUNK])
         where = (lexicon.first_phrase + places).astype(np.int32), edges.astype(np.int32)
         shape = len(unknown), lexicon.size
         blocks.append(sparse.csr_array((values[places], *where), shape))

@@ -13,8 +13,10 @@ from intentd.text import Words
 # Keeps a text that the topics barely cover from being stretched to look like one that they do.
 TOPIC_SLACK = 0.1
 # OpenBLAS copies a large matrix for every product, which for a few texts takes longer than the
-# arithmetic. It reads the blocks of a product this small in place.
-BLOCK, TEXTS_AT_ONCE = 64, 40
+# arithmetic. It reads a block of this many landmarks in place.
+BLOCK = 64
+# With more texts than this, a block's product is large enough to be copied again.
+TEXTS_AT_ONCE = 40
 
 
 def topic_vectors(projected: Floats) -> Floats:
@@ -37,12 +39,11 @@ class KernelHead:
 
     @classmethod
     def in_blocks(cls, lexical: Projection, landmarks: Floats, weights: Floats) -> Self:
-        """From [landmarks, width] and [landmarks, intents]. The filling has no weight."""
-        filling = (0, -len(landmarks) % BLOCK), (0, 0)
-        landmarks, weights = (
-            np.pad(rows, filling).reshape(-1, BLOCK, rows.shape[1]) for rows in (landmarks, weights)
-        )
-        return cls(lexical, landmarks.swapaxes(1, 2).copy(), weights.copy())
+        """From [width, landmarks] and [landmarks, intents]. The filling has no weight."""
+        count, filling = -(-len(weights) // BLOCK), (0, -len(weights) % BLOCK)
+        columns = np.pad(landmarks, ((0, 0), filling)).reshape(len(landmarks), count, BLOCK)
+        rows = np.pad(weights, (filling, (0, 0))).reshape(count, BLOCK, weights.shape[1])
+        return cls(lexical, columns.swapaxes(0, 1).copy(), np.ascontiguousarray(rows))
 
     def scores(self, texts: Sequence[Words], vectors: Floats | None) -> Floats:
         intents = self.weights.shape[2]
@@ -53,17 +54,17 @@ class KernelHead:
         for start in range(0, len(texts), TEXTS_AT_ONCE):
             rows = slice(start, start + TEXTS_AT_ONCE)
             likeness = vectors[rows] @ self.landmarks
-            scores[rows] += np.add.reduce(np.exp(likeness, out=likeness) @ self.weights)
+            scores[rows] += np.add.reduce(np.exp(likeness, out=likeness) @ self.weights, axis=0)
         return scores
 
     def state(self) -> State:
         return {
             "lexical": self.lexical.state(),
-            "landmarks": self.landmarks,
-            "weights": self.weights,
+            "landmarks": np.concatenate(self.landmarks, axis=1),
+            "weights": np.concatenate(self.weights),
         }
 
     @classmethod
     def from_state(cls, state: State, lexicon: Lexicon) -> Self:
         lexical = Projection.from_state(state["lexical"], lexicon)
-        return cls(lexical, state["landmarks"], state["weights"])
+        return cls.in_blocks(lexical, state["landmarks"], state["weights"])

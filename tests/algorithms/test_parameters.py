@@ -7,10 +7,13 @@ import pytest
 from intentd.errors import OptionError
 from intentd.heads.trees import LEAF
 from intentd.lexicon import CHARACTER_MARK
-from tests.algorithms.conftest import problem_for
+from intentd.metadata import TrainingOptions
+from intentd.model import Model
+from tests.algorithms.conftest import few_intents, problem_for
 from tests.conftest import ROOT, SHOP_CSV
 from training import deep
 from training.algorithms import ALGORITHMS, find_parameters, module_of, search_space
+from training.pipeline import train
 from training.vocabulary import lexical_matrix
 
 
@@ -64,6 +67,15 @@ def test_ngram_ranges_choose_the_terms():
     grams = [term for term in terms if term.startswith(CHARACTER_MARK)]
     assert {len(gram) - 1 for gram in grams} == {4}
     assert {len(term.split()) for term in terms.keys() - grams} == {3}
+
+
+@pytest.mark.parametrize(
+    "params", [{"word_ngrams": "2", "char_ngrams": "none"}, {"word_ngrams": "none"}]
+)
+def test_phrases_alone_or_letters_alone_are_enough_to_train(params, tmp_path):
+    model = train(few_intents(), TrainingOptions(encoder="none", params=params), tmp_path).model
+    reloaded = Model(model.metadata, model.state(), None)
+    assert reloaded.classify("where is my order").intent == "order_status"
 
 
 def test_the_vocabulary_cap_keeps_frequent_terms_and_the_words_of_the_shortest_texts():

@@ -1,8 +1,10 @@
 import asyncio
+import gc
 import socket
 import struct
 import sys
 import time
+import weakref
 from functools import partial
 
 import pytest
@@ -38,26 +40,52 @@ def test_a_head_that_no_body_follows_is_sent(server, opening, status):
         assert connection.recv(65536).split()[1] == status
 
 
-def test_a_connection_closes_once_idle_and_not_while_in_use():
-    idle = 0.4
+async def answer_after(scope, receive, send):
+    """The path is how many seconds to take."""
+    await asyncio.sleep(float(scope["path"][1:]))
+    await send({"type": "http.response.start", "status": 204})
+    await send({"type": "http.response.body"})
 
-    async def app(scope, receive, send):
-        await asyncio.sleep(2 * idle if scope["path"] == "/slow" else 0)
-        await send({"type": "http.response.start", "status": 204})
-        await send({"type": "http.response.body"})
+
+def test_a_connection_closes_once_idle_and_not_while_in_use():
+    idle = 1
 
     async def converse():
-        config = uvicorn.Config(app, timeout_keep_alive=idle, log_config=None, ws="none")
+        config = uvicorn.Config(answer_after, timeout_keep_alive=idle, log_config=None, ws="none")
         protocol = partial(LeanProtocol, config, ServerState(), {})
         async with await asyncio.get_running_loop().create_server(protocol, "127.0.0.1") as server:
             reader, writer = await asyncio.open_connection(*server.sockets[0].getsockname())
-            for path in ["/"] * 12 + ["/slow", "/", "/"]:
+            for seconds in [0] * 10 + [1.2 * idle, 0]:
                 await asyncio.sleep(idle / 8)
                 asked = time.monotonic()
-                writer.write(f"GET {path} HTTP/1.1\r\nHost: x\r\n\r\n".encode())
+                writer.write(f"GET /{seconds} HTTP/1.1\r\nHost: x\r\n\r\n".encode())
                 assert b" 204 " in await reader.readuntil(b"\r\n\r\n")
             assert await asyncio.wait_for(reader.read(), 10) == b""
             assert time.monotonic() - asked >= idle
             writer.close()
+
+    asyncio.run(converse())
+
+
+def test_a_closed_connection_is_freed_without_a_collection(request):
+    request.addfinalizer(gc.enable)
+    gc.disable()
+
+    async def converse():
+        config, made = uvicorn.Config(answer_after, log_config=None, ws="none"), weakref.WeakSet()
+
+        def protocol():
+            made.add(one := LeanProtocol(config, ServerState(), {}))
+            return one
+
+        async with await asyncio.get_running_loop().create_server(protocol, "127.0.0.1") as server:
+            reader, writer = await asyncio.open_connection(*server.sockets[0].getsockname())
+            writer.write(b"GET /0 HTTP/1.1\r\nHost: x\r\n\r\n")
+            await reader.readuntil(b"\r\n\r\n")
+            assert len(made) == 1
+            writer.close()
+            async with asyncio.timeout(10):
+                while made:
+                    await asyncio.sleep(0.01)
 
     asyncio.run(converse())

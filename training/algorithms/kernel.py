@@ -122,6 +122,6 @@ def fit(problem: Problem, held: Ints, parameters: Parameters) -> list[Fit]:
         if lexical.words.size > HALVED_WEIGHTS:
             lexical = Projection(lexical.lexicon, lexical.words.astype(np.float16), lexical.phrases)
         weights *= np.float32(np.exp(-sharpness))
-        head = KernelHead.in_blocks(lexical, landmarks * sharpness, weights)
+        head = KernelHead.in_blocks(lexical, landmarks.T * sharpness, weights)
         fits.append(Fit(head, solution.held_out))
     return fits
