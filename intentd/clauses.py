@@ -7,7 +7,7 @@ time in proportion to its length and at most `MOST_PARTS + 1` passes of the tran
 import math
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from itertools import accumulate
 
 import numpy as np
 
@@ -21,7 +21,7 @@ CONJUNCTIONS = (
     "und|aber|et|mais|puis|y|pero|och|og|oraz|ale|ve|ama"
 )
 BREAK = re.compile(
-    rf"(?:[,;.!?] |[。、!?;]|,(?<![\d ],)(?!\d)| [-–—&] |(?<![^ ])(?:{CONJUNCTIONS}) )+"
+    rf"((?:[,;.!?] |[。、!?;]|,(?<![\d ],)(?!\d)| [-–—&] |(?<![^ ])(?:{CONJUNCTIONS}) )+)"
 )
 JOINERS = frozenset(CONJUNCTIONS.split("|"))
 MARK = re.compile("[,;.!?。、–—&-]")
@@ -56,13 +56,8 @@ SPLIT, SURE_SPLIT = 1.5, 1.6
 TOLL = 0.05
 
 
-class Clause(NamedTuple):
-    """`text[start:end]`, which is `words[before:after]`."""
-
-    start: int
-    end: int
-    before: int
-    after: int
+Clause = tuple[int, int, int, int]
+"""start, end, before, after: `text[start:end]`, which is `words[before:after]`."""
 
 
 def runs_of(whole: Segment) -> list[Segment]:
@@ -73,39 +68,42 @@ def runs_of(whole: Segment) -> list[Segment]:
         return []
     if len(words) <= SHORT_MESSAGE_WORDS and JOINERS.isdisjoint(words) and not MARK.search(text):
         return []  # As most messages do, without the cost of the full pattern.
-    breaks = [found.span() for found in BREAK.finditer(text)]
-    if len(breaks) > MOST_CLAUSES:
-        breaks = breaks[:: -(-len(breaks) // MOST_CLAUSES)]
-    clauses, start, before = [], 0, 0
-    for end, following in [*breaks, (len(text), len(text))]:
-        if size := len(spelled_words(text[start:end])):
-            clauses.append(Clause(start, end, before, before + size))
-        before += size + len(spelled_words(text[end:following]))
-        start = following
+    clauses = clauses_of(text)
     longest = min(LONGEST_RUN if len(clauses) <= MANY_CLAUSES else 2, len(clauses) - 1)
     run_on = RUN_ON_WORDS if len(words) > STORY_WORDS else SHORT_MESSAGE_WORDS
-    spans = []
-    for at, first in enumerate(clauses):
-        for last in clauses[at : at + longest]:
-            if last.after - first.before <= LONGEST_RUN_WORDS:
-                spans.append(Clause(first.start, last.end, first.before, last.after))
-        if first.after - first.before > run_on:
-            spans += windows(text, first)
-    runs = (
-        Segment(trim(text[start:end]), words[before:after], before)
+    spans: list[Clause] = []
+    for at, (start, stop, before, following) in enumerate(clauses):
+        for _, end, _, after in clauses[at : at + longest]:
+            if after - before <= LONGEST_RUN_WORDS:
+                spans.append((start, end, before, after))
+        if following - before > run_on:
+            spans += windows(text, start, stop, before)
+    return [
+        Segment(run, words[before:after], before)
         for start, end, before, after in spans
-    )
-    return [run for run in runs if run.text not in FILLERS]
+        if (run := trim(text[start:end])) not in FILLERS
+    ]
 
 
-def windows(text: str, clause: Clause) -> Iterator[Clause]:
-    """Overlapping stretches of a run-on clause."""
-    spans = [found.span() for found in WORD.finditer(text, clause.start, clause.end)]
+def clauses_of(text: str) -> list[Clause]:
+    pieces = BREAK.split(text)  # A clause, a break, a clause, and so on.
+    places = [0, *accumulate(map(len, pieces))]
+    counts = [0, *accumulate(map(len, map(spelled_words, pieces)))]
+    step = 2 * (len(pieces) // 2 // MOST_CLAUSES + 1)
+    return [
+        (places[first], places[last], counts[first], counts[last])
+        for first in range(0, len(pieces), step)
+        if counts[first] < counts[last := min(first + step - 1, len(pieces))]
+    ]
+
+
+def windows(text: str, start: int, end: int, before: int) -> Iterator[Clause]:
+    """Overlapping stretches of a run-on clause, which follows `before` words."""
+    spans = [found.span() for found in WORD.finditer(text, start, end)]
     for size in WINDOW_WORDS:
         last = len(spans) - size
         for first in [*range(0, last, size // 2), last] if last > 0 else []:
-            before = clause.before + first
-            yield Clause(spans[first][0], spans[first + size - 1][1], before, before + size)
+            yield spans[first][0], spans[first + size - 1][1], before + first, before + first + size
 
 
 def choose_parts(runs: Sequence[Segment], whole: Segment | None) -> list[Segment]:
@@ -113,13 +111,13 @@ def choose_parts(runs: Sequence[Segment], whole: Segment | None) -> list[Segment
     parts: dict[int, Segment] = {}
     # In a story, the words around a request only dilute it.
     bonus = LENGTH_BONUS if whole and len(whole.words) <= STORY_WORDS else 0
+    if whole is not None:
+        runs = [run for run in runs if run.top_probability >= PLAUSIBLE]
     for run in sorted(runs, key=lambda run: -run.top_score - bonus * math.log2(len(run.words))):
         intent, end = run.intent, run.start + len(run.words)
         if len(parts) == MOST_PARTS:
             break
-        if (intent in parts) or (whole is not None and run.top_probability < PLAUSIBLE):
-            continue
-        if all(
+        if intent not in parts and all(
             end <= part.start or part.start + len(part.words) <= run.start
             for part in parts.values()
         ):
@@ -158,28 +156,29 @@ def toll(part: Segment, word_count: int, replies: Flags) -> Floats | None:
     return losses
 
 
-def combine(whole: Floats | None, parts: Floats, sizes: Sequence[int], threshold: float) -> Floats:
-    """A message's probabilities from its own and its [parts, intents], which have `sizes` words."""
+def combine(
+    whole: Floats | None, parts: Sequence[Floats], sizes: Sequence[int], threshold: float
+) -> Floats:
+    """A message's probabilities from its own and its parts', which have `sizes` words."""
     winner = None if whole is None else int(whole.argmax())
-    readings = zip(
-        parts.max(axis=1).tolist(),
-        parts.argmax(axis=1).tolist(),
-        sizes,
-        range(len(parts)),
-        strict=True,
-    )
-    rows: list[int] = []
+    readings = [
+        (part.item(intent := int(part.argmax())), intent, sizes[row], row)
+        for row, part in enumerate(parts)
+    ]
+    kept: list[Floats] = []
     found: dict[int, int] = {}
     for probability, intent, size, row in sorted(readings, reverse=True):
-        if len(rows) < 2 or probability >= THIRD or winner in (None, intent):
-            rows.append(row)
+        if len(kept) < 2 or probability >= THIRD or winner in (None, intent):
+            kept.append(parts[row])
             if probability >= threshold:
                 found.setdefault(intent, size)
-    merged: Floats = parts[rows].max(axis=0)
+    if whole is not None and len(found) < 2 and whole[winner] >= threshold:
+        return whole
+    merged: Floats = np.maximum.reduce(kept)
     leader = max(found, key=found.__getitem__, default=None)
     if whole is not None and winner is not None:
         weakest = min((merged[intent] for intent in found), default=0)
-        if len(found) < 2 and (whole[winner] >= threshold or weakest < CLEAR):
+        if len(found) < 2 and weakest < CLEAR:
             return whole
         if winner in found:
             leader = winner

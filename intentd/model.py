@@ -221,7 +221,7 @@ class Model:
         if not parts:
             return np.zeros(len(self._names)) if of_whole is None else of_whole
         tolls = (clauses.toll(part, scored.word_count, self._replies) for part in parts)
-        of_parts = np.array(list(map(adjusted, parts, tolls)))
+        of_parts = list(map(adjusted, parts, tolls))
         sizes = [len(part.words) for part in parts]
         return clauses.combine(of_whole, of_parts, sizes, self.metadata.threshold)
 

@@ -24,6 +24,8 @@ NOTHING, STRANGER = 0, 1
 BASE = 0x9E3779B97F4A7C15
 # A hit is one number: its text's row times this, plus its phrase's place.
 ROW = 1 << 32
+# For this few, a plain search costs less than the calls that would shorten it.
+FEW_KEYS = 100
 
 Shape = tuple[int, ...]
 """Where a kind of phrase has its words. A pair with one word between them is (0, 2)."""
@@ -52,9 +54,12 @@ class KeyTable:
 
     def find(self, keys: Ints) -> tuple[Ints, Ints]:
         """Which of these keys are in the table, and where they stood in the array that made it."""
-        nearest = self._starts.take((keys >> self._shift).view(np.int64))
-        behind = (self._keys.take(nearest) < keys).nonzero()[0]
-        nearest[behind] = self._keys.searchsorted(keys[behind])
+        if len(keys) <= FEW_KEYS:
+            nearest: Ints = self._keys.searchsorted(keys)
+        else:
+            nearest = self._starts.take((keys >> self._shift).view(np.int64))
+            behind = (self._keys.take(nearest) < keys).nonzero()[0]
+            nearest[behind] = self._keys.searchsorted(keys[behind])
         known = (self._keys.take(nearest) == keys).nonzero()[0]
         return known, self._places.take(nearest[known])
 

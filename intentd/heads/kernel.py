@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from intentd.arrays import Floats, State
+from intentd.arrays import Floats, State, aligned
 from intentd.lexicon import Lexicon, Projection
 from intentd.text import Words
 
@@ -43,7 +43,7 @@ class KernelHead:
         count, filling = -(-len(weights) // BLOCK), (0, -len(weights) % BLOCK)
         columns = np.pad(landmarks, ((0, 0), filling)).reshape(len(landmarks), count, BLOCK)
         rows = np.pad(weights, (filling, (0, 0))).reshape(count, BLOCK, weights.shape[1])
-        return cls(lexical, columns.swapaxes(0, 1).copy(), np.ascontiguousarray(rows))
+        return cls(lexical, aligned(columns.swapaxes(0, 1)), aligned(rows))
 
     def scores(self, texts: Sequence[Words], vectors: Floats | None) -> Floats:
         intents = self.weights.shape[2]
