@@ -30,12 +30,13 @@ from training.held_out import HeldOut
 from training.model_state import model_state
 from training.rows import Rows, arrange
 
-# Scoring more rows out of sample costs time and no longer changes what is estimated from them.
-MOST_HELD_ROWS = 5_000
+# Up to this many rows are all scored out of sample. Of more, a sample is: scoring them all costs
+# time, and no longer changes what is estimated from them.
+MOST_HELD_ROWS, SAMPLED_ROWS = 5_000, 2_500
 # `hold_out` scores every row, this many at a time.
 CHECKED_ROWS = 12_000
 # On fewer rows, BLAS threads gain little, and on a busy machine they wait on each other for long.
-THREADED_ROWS = 3_000
+THREADED_ROWS = 2_000
 CYRILLIC_SHARE = 0.3
 
 
@@ -74,7 +75,8 @@ def train(
         encoder, unseen = fine_tune(encoder, rows, encoders, partial(progress, "Fine-tuning"))
     problem = build_problem(rows, encoder, encoders, progress, features)
     progress("Fitting", 0, 0)
-    held = portions(problem, MOST_HELD_ROWS)[0] if unseen is None else unseen
+    most = MOST_HELD_ROWS if len(rows.texts) <= MOST_HELD_ROWS else SAMPLED_ROWS
+    held = portions(problem, most)[0] if unseen is None else unseen
     fitted = fit(algorithm, rows, problem, encoder, held)
     threshold = options.threshold or fitted.threshold
     targets = rows.targets[fitted.tested]

@@ -116,6 +116,7 @@ def test_averaging_rows_past_the_size_limit_keeps_the_answers(monkeypatch, tmp_p
         for one in shop * 4
     ]
     monkeypatch.setattr("training.pipeline.MOST_HELD_ROWS", 200)
+    monkeypatch.setattr("training.pipeline.SAMPLED_ROWS", 200)
     monkeypatch.setattr(kernel, "MOST_ROWS", 600)
     sizes, solve = [], Ridge.solve
     monkeypatch.setattr(
@@ -130,7 +131,8 @@ def test_averaging_rows_past_the_size_limit_keeps_the_answers(monkeypatch, tmp_p
     assert np.mean(right) > 0.97
 
 
-def test_many_noisy_rows_averaged_are_about_as_accurate_as_the_exact_solve(monkeypatch, tmp_path):
+def noisy_examples(*sizes):
+    """Eight intents, each of which favours ten of 300 made-up words."""
     draw = random.Random(0)
     words = ["".join(draw.choices("abcdefghijklmnop", k=4)) for _ in range(300)]
 
@@ -139,8 +141,21 @@ def test_many_noisy_rows_averaged_are_about_as_accurate_as_the_exact_solve(monke
         text = " ".join(draw.choice(own if draw.random() < 0.25 else words) for _ in range(8))
         return Example(text, (f"i{intent}",))
 
-    seen, unseen = ([example(row % 8) for row in range(rows)] for rows in (6_000, 3_000))
-    monkeypatch.setattr("training.pipeline.MOST_HELD_ROWS", 100)
+    return [[example(row % 8) for row in range(size)] for size in sizes]
+
+
+@pytest.mark.parametrize("rows", [2_500, 5_500])
+def test_held_out_accuracy_matches_new_rows_when_landmarks_are_averages(rows, tmp_path):
+    seen, unseen = noisy_examples(rows, 3_000)
+    model = train(seen, TrainingOptions(encoder="none"), tmp_path).model
+    assert model.metadata.metrics.accuracy == pytest.approx(
+        evaluate(model, unseen).accuracy, abs=0.03
+    )
+
+
+def test_many_noisy_rows_averaged_are_about_as_accurate_as_the_exact_solve(monkeypatch, tmp_path):
+    seen, unseen = noisy_examples(6_000, 3_000)
+    monkeypatch.setattr("training.pipeline.SAMPLED_ROWS", 100)
     accuracy = {}
     for limit in (500, 16_000):
         monkeypatch.setattr(kernel, "MOST_ROWS", limit)

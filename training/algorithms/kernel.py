@@ -14,6 +14,7 @@ from intentd.arrays import Floats, Ints, unit_rows
 from intentd.heads.kernel import KernelHead, topic_vectors
 from intentd.lexicon import Projection
 from training.algorithms.clusters import averaging, cluster
+from training.algorithms.folds import deal
 from training.algorithms.parameters import FeatureParameters, SearchSpace
 from training.algorithms.problem import Fit, Problem
 from training.algorithms.ridge import Ridge
@@ -106,10 +107,12 @@ def fit(problem: Problem, held: Ints, parameters: Parameters) -> list[Fit]:
         (means @ sparse.csr_array(problem.targets)).toarray(),
         problem.groups[held],
     )
-    fits = []
-    for vectors, count in zip(views, LANDMARKS, strict=False):
-        apart = labels if labels.max() < count else np.zeros_like(labels)
-        landmarks = unit_rows(averaging(cluster(vectors, apart, count)) @ vectors)
+
+    def solve(vectors: Floats, count: int, left_out: Ints) -> Fit:
+        """With `count` landmarks that are made from all rows but those `left_out`."""
+        rows = np.setdiff1d(np.arange(len(vectors)), left_out)
+        apart = labels[rows] if labels.max() < count else np.zeros_like(rows)
+        landmarks = unit_rows(averaging(cluster(vectors[rows], apart, count)) @ vectors[rows])
         # An average of unit vectors is shorter than the texts that it stands for.
         solved = means @ vectors
         lengths = means @ np.linalg.norm(vectors, axis=1)
@@ -118,10 +121,27 @@ def fit(problem: Problem, held: Ints, parameters: Parameters) -> list[Fit]:
         )
         solution = ridge.solve(features)
         weights = linalg.solve_triangular(root, solution.dense_weights, lower=True, trans="T")
+        weights *= np.float32(np.exp(-sharpness))
         lexical = Projection.fold(problem.lexicon, solution.sparse_weights * scale, topics)
         if lexical.words.size > HALVED_WEIGHTS:
             lexical = Projection(lexical.lexicon, lexical.words.astype(np.float16), lexical.phrases)
-        weights *= np.float32(np.exp(-sharpness))
         head = KernelHead.in_blocks(lexical, landmarks.T * sharpness, weights)
-        fits.append(Fit(head, solution.held_out))
-    return fits
+        return Fit(head, solution.held_out)
+
+    def fit_stage(vectors: Floats, count: int) -> Fit:
+        """A landmark that averages a row with others of its intent gives that row's intent away.
+
+        So a held row is scored with landmarks that were made without it.
+        """
+        if len(vectors) <= count:
+            return solve(vectors, count, held[:0])  # Each row is a landmark, so none is an average.
+        if 2 * len(held) <= len(vectors):
+            return solve(vectors, count, held)
+        # Too many rows for the served landmarks to do without, so each half has its own solve.
+        whole = solve(vectors, count, held[:0])
+        halves = deal(problem.groups[held], labels[held], 2)
+        for half in (halves == 0, halves == 1):
+            whole.held_out[half] = solve(vectors, count, held[half]).held_out[half]
+        return whole
+
+    return list(map(fit_stage, views, LANDMARKS))
