@@ -24,6 +24,9 @@ BATCH_LENGTH = 100_000
 # Processors round int8 products differently, but by far less than this.
 PROBE_TOLERANCE = 0.05
 EXPLAINED_INTENTS = 3
+# A withdrawn intent keeps this share of the threshold, so it is ranked but not accepted: "don't
+# speak so fast" does ask for a change of speed.
+WITHDRAWN_SHARE = 0.7
 IS_SETTLED, STAGE = attrgetter("settled"), attrgetter("stage")
 
 
@@ -215,6 +218,10 @@ class Model:
                 scores[~allowed] = 0
             calibration = self.cascade.stages[segment.stage].calibration
             probabilities: Floats = calibration.probabilities(scores[None])[0]
+            for intent in scored.ruled_out:
+                if allowed is None or allowed[intent]:
+                    most = round(WITHDRAWN_SHARE * self.metadata.threshold, 6)
+                    probabilities[intent] = min(segment.probabilities[intent], most)
             return probabilities
 
         of_whole = adjusted(whole, None) if whole else None

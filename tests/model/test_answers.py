@@ -236,6 +236,12 @@ def test_only_what_is_forbidden_is_withdrawn(shop, text, intents):
     assert [name for name in shop.classify(text).intents if name != "deny"] == intents
 
 
+def test_a_withdrawn_intent_keeps_a_chance_below_the_threshold(shop):
+    answer = shop.classify("don't cancel my order")
+    assert answer.probabilities["cancel_order"] == pytest.approx(0.7 * shop.metadata.threshold)
+    assert "cancel_order" not in answer.intents
+
+
 def test_a_forbidden_general_verb_withdraws_its_request(office_store):
     office = intentd.load(office_store.root)
     assert office.classify("не оформляйте мне отпуск").intents == []
