@@ -131,17 +131,13 @@ def fit(problem: Problem, held: Ints, parameters: Parameters) -> list[Fit]:
     def fit_stage(vectors: Floats, count: int) -> Fit:
         """A landmark that averages a row with others of its intent gives that row's intent away.
 
-        So a held row is scored with landmarks that were made without it.
+        So a held row is scored with landmarks made without it, from half of the rows or more.
         """
-        if len(vectors) <= count:
-            return solve(vectors, count, held[:0])  # Each row is a landmark, so none is an average.
-        if 2 * len(held) <= len(vectors):
-            return solve(vectors, count, held)
-        # Too many rows for the served landmarks to do without, so each half has its own solve.
         whole = solve(vectors, count, held[:0])
-        halves = deal(problem.groups[held], labels[held], 2)
-        for half in (halves == 0, halves == 1):
-            whole.held_out[half] = solve(vectors, count, held[half]).held_out[half]
+        if len(vectors) > count:  # Otherwise each row is a landmark, and none is an average.
+            parts = deal(problem.groups[held], labels[held], 1 + (2 * len(held) > len(vectors)))
+            for part in (parts == number for number in np.unique(parts)):
+                whole.held_out[part] = solve(vectors, count, held[part]).held_out[part]
         return whole
 
     return list(map(fit_stage, views, LANDMARKS))
