@@ -132,12 +132,13 @@ def fit(problem: Problem, held: Ints, parameters: Parameters) -> list[Fit]:
         """A landmark that averages a row with others of its intent gives that row's intent away.
 
         So a held row is scored with landmarks made without it, from half of the rows or more.
+        Half as many landmarks score nearly as well, in under half of the time.
         """
         whole = solve(vectors, count, held[:0])
         if len(vectors) > count:  # Otherwise each row is a landmark, and none is an average.
             parts = deal(problem.groups[held], labels[held], 1 + (2 * len(held) > len(vectors)))
             for part in (parts == number for number in np.unique(parts)):
-                whole.held_out[part] = solve(vectors, count, held[part]).held_out[part]
+                whole.held_out[part] = solve(vectors, count // 2, held[part]).held_out[part]
         return whole
 
     return list(map(fit_stage, views, LANDMARKS))
