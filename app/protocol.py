@@ -3,25 +3,28 @@
 import asyncio
 from collections.abc import Callable
 from time import monotonic
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http import httptools_impl
+from uvicorn.protocols.http.httptools_impl import (
+    STATUS_LINE,
+    HttpToolsProtocol,
+    RequestResponseCycle,
+)
+
+if TYPE_CHECKING:
+    from uvicorn._types import ASGISendEvent, HTTPResponseStartEvent
 
 
 class LeanProtocol(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        self._joining = _JoiningTransport(transport)
         self._timing = _IdleTimingLoop(self.loop, self.timeout_keep_alive_handler)
         self.loop = cast(asyncio.AbstractEventLoop, self._timing)
-        super().connection_made(cast(asyncio.Transport, self._joining))
+        super().connection_made(transport)
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
         self._timing.stop()
-
-    def on_response_complete(self) -> None:
-        self._joining.flush()  # No body follows the head of an answer to HEAD.
-        super().on_response_complete()
 
 
 class _IdleTimingLoop:
@@ -63,31 +66,50 @@ class _IdleTimingLoop:
         return getattr(self._loop, name)
 
 
-class _JoiningTransport:
+class _WholeResponseCycle(RequestResponseCycle):
     """uvicorn writes a head and its body apart. If the process dies in between, a proxy has already
     passed the head on and can no longer ask another replica, so the request is lost.
     """
 
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport = transport
-        self._head = b""
-        self.is_closing = transport.is_closing
+    _start: "HTTPResponseStartEvent | None" = None
 
-    def write(self, data: bytes) -> None:
-        # The client waits for "100 Continue", so that goes at once.
-        if not self._head and data.startswith(b"HTTP/") and not data.startswith(b"HTTP/1.1 100"):
-            self._head = data
-        else:
-            head, self._head = self._head, b""
-            self._transport.write(head + data)
+    async def send(self, message: "ASGISendEvent") -> None:
+        if message["type"] == "http.response.start":
+            self._start = message
+            return
+        start, self._start = self._start, None
+        if start is not None:
+            if self.flow.write_paused and not self.disconnected:
+                await self.flow.drain()
+            is_last = message["type"] == "http.response.body" and not message.get("more_body")
+            if is_last and self._send_whole(start, cast(bytes, message.get("body", b""))):
+                return
+            await super().send(start)
+        await super().send(message)
 
-    def close(self) -> None:
-        self.flush()
-        self._transport.close()
+    def _send_whole(self, start: "HTTPResponseStartEvent", body: bytes) -> bool:
+        """False for anything but a plain response, which is left to uvicorn."""
+        headers = [*self.default_headers, *start.get("headers", ())]
+        if not self.keep_alive:
+            headers.append((b"connection", b"close"))
+        lines = b"\r\n".join(map(b": ".join, headers))
+        if (
+            self.disconnected
+            or self.response_started
+            or self.scope["method"] == "HEAD"
+            or (b"content-length", b"%d" % len(body)) not in headers
+            or not lines.count(b"\r") == lines.count(b"\n") == len(headers) - 1
+        ):
+            return False
+        self.transport.write(b"".join((STATUS_LINE[start["status"]], lines, b"\r\n\r\n", body)))
+        self.response_started = self.response_complete = True
+        self.waiting_for_100_continue = False
+        self.message_event.set()
+        if not self.keep_alive:
+            self.transport.close()
+        self.on_response()
+        return True
 
-    def flush(self) -> None:
-        if self._head and not self.is_closing():
-            self.write(b"")
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._transport, name)
+# uvicorn has no setting for this class.
+httptools_impl.RequestResponseCycle = _WholeResponseCycle  # type: ignore[misc]

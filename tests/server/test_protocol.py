@@ -1,5 +1,6 @@
 import asyncio
 import gc
+import http.client
 import socket
 import struct
 import sys
@@ -38,6 +39,28 @@ def test_a_head_that_no_body_follows_is_sent(server, opening, status):
     with socket.create_connection(("127.0.0.1", server.port), timeout=10) as connection:
         connection.sendall(f"{opening}\r\nHost: x\r\nX-API-Key: {KEY}\r\n\r\n".encode())
         assert connection.recv(65536).split()[1] == status
+
+
+def test_pipelined_requests_are_answered_whole_and_in_order(server):
+    requests = [
+        f"{opening} HTTP/1.1\r\nHost: x\r\nX-API-Key: {KEY}\r\nX-Request-ID: r{at}\r\n{rest}"
+        for at, (opening, rest) in enumerate(
+            [
+                ("POST /classify", 'Content-Length: 13\r\n\r\n{"text":"hi"}'),
+                ("HEAD /static/favicon.svg", "\r\n"),
+                ("GET /docs/assets/swagger-ui.css", "\r\n"),
+                ("GET /health/live", "Connection: Upgrade\r\nUpgrade: websocket\r\n\r\n"),
+            ]
+        )
+    ]
+    with socket.create_connection(("127.0.0.1", server.port), timeout=10) as connection:
+        connection.sendall("".join(requests).encode())
+        with connection.makefile("rb") as stream:
+            for at, request in enumerate(requests):
+                assert stream.readline() == b"HTTP/1.1 200 OK\r\n"
+                headers = http.client.parse_headers(stream)
+                assert (headers["x-request-id"], "date" in headers) == (f"r{at}", True)
+                stream.read(0 if request.startswith("HEAD") else int(headers["content-length"]))
 
 
 async def answer_after(scope, receive, send):
