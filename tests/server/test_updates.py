@@ -70,11 +70,18 @@ def test_new_version_and_rollback_are_served_within_five_seconds_by_default(own_
             wait_until(lambda: server.metric("intentd_model_version", model="shop") == version)  # noqa: B023
 
 
+def point_at(store, version):
+    """Unchecked, unlike `activate`, but as atomic, so that no poll finds the file empty."""
+    draft = store.root.parent / "draft"
+    draft.write_text(version)
+    draft.replace(store.root / "shop" / "active")
+
+
 def test_damaged_version_leaves_previous_one_serving_and_is_reported(own_store, live):
     for damage in (truncate, flip_a_bit, lose_metadata, shutil.rmtree):
         folder = stage(own_store)
         damage(folder)
-        (own_store.root / "shop" / "active").write_text(folder.name)
+        point_at(own_store, folder.name)
         error = wait_until(lambda: detail(live)["error"])
         assert folder.name in error
         assert live.classify("hi")["version"] == 1
@@ -109,7 +116,7 @@ def test_vanished_store_keeps_serving_and_its_replacement_is_loaded(own_store, l
 
 def test_newer_format_is_one_sentence_saying_what_to_do(own_store, live):
     edit_metadata(stage(own_store), lambda fields: fields.update(format=99))
-    (own_store.root / "shop" / "active").write_text("2")
+    point_at(own_store, "2")
     error = wait_until(lambda: detail(live)["error"])
     assert "upgrade intentd" in error
     assert ". " not in error
