@@ -22,7 +22,7 @@ from training.encoders.choice import ENGLISH, MULTILINGUAL
 from training.reading import read_examples
 
 PEER = Path(__file__).parent / "peers" / "peer.py"
-ROUNDS, SECONDS, CONNECTIONS = 5, 2, 32
+ROUNDS, SECONDS, CONNECTIONS = 7, 2, 32
 BATCH_SIZE, FILE_REPEATS, REPEATS = 200, 8, 3
 BANKING, FEW, RUSSIAN = "banking77/train", "banking77/train-10", "massive-ru/train"
 TRANSFORMER = "sentence-transformers"
