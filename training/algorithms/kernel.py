@@ -108,17 +108,12 @@ def fit(problem: Problem, held: Ints, parameters: Parameters) -> list[Fit]:
         problem.groups[held],
     )
 
-    def solve(vectors: Floats, count: int, left_out: Ints) -> Fit:
+    def solve(vectors: Floats, averages: Floats, count: int, left_out: Ints) -> Fit:
         """With `count` landmarks that are made from all rows but those `left_out`."""
         rows = np.setdiff1d(np.arange(len(vectors)), left_out)
         apart = labels[rows] if labels.max() < count else np.zeros_like(rows)
         landmarks = unit_rows(averaging(cluster(vectors[rows], apart, count)) @ vectors[rows])
-        # An average of unit vectors is shorter than the texts that it stands for.
-        solved = means @ vectors
-        lengths = means @ np.linalg.norm(vectors, axis=1)
-        features, root = landmark_features(
-            unit_rows(solved) * lengths[:, None], landmarks, sharpness
-        )
+        features, root = landmark_features(averages, landmarks, sharpness)
         solution = ridge.solve(features)
         weights = linalg.solve_triangular(root, solution.dense_weights, lower=True, trans="T")
         weights *= np.float32(np.exp(-sharpness))
@@ -134,11 +129,15 @@ def fit(problem: Problem, held: Ints, parameters: Parameters) -> list[Fit]:
         So a held row is scored with landmarks made without it, from half of the rows or more.
         Half as many landmarks score nearly as well, in under half of the time.
         """
-        whole = solve(vectors, count, held[:0])
+        # An average of unit vectors is shorter than the texts that it stands for.
+        lengths = means @ np.linalg.norm(vectors, axis=1)
+        averages = unit_rows(means @ vectors) * lengths[:, None]
+        whole = solve(vectors, averages, count, held[:0])
         if len(vectors) > count:  # Otherwise each row is a landmark, and none is an average.
             parts = deal(problem.groups[held], labels[held], 1 + (2 * len(held) > len(vectors)))
             for part in (parts == number for number in np.unique(parts)):
-                whole.held_out[part] = solve(vectors, count // 2, held[part]).held_out[part]
+                without = solve(vectors, averages, count // 2, held[part])
+                whole.held_out[part] = without.held_out[part]
         return whole
 
     return list(map(fit_stage, views, LANDMARKS))
